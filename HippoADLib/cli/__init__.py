@@ -1,0 +1,1 @@
+"""The `hippoad` command. It imports the workflows only once the arguments are good."""

@@ -1,0 +1,1 @@
+"""Lists of scans: cohort tables, folders, their IDs and their splits."""

@@ -1,0 +1,1 @@
+"""Reading, conforming, bias field, registration and resampling."""

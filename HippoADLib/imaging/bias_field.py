@@ -1,0 +1,61 @@
+"""N4 bias correction (Tustison et al. 2010), fitted inside the brain on a coarse grid."""
+
+from functools import cache
+
+import numpy as np
+import SimpleITK as sitk
+
+from HippoADLib.imaging.image import Array, Grid, Image, scale_and_shift
+from HippoADLib.imaging.least_squares import polynomial_terms, robust_weights, solve
+from HippoADLib.imaging.resampling import resample
+from HippoADLib.imaging.template import load_template
+
+# In the template's space, so the field does not depend on the scan's grid, tilt or field of view.
+FIELD_GRID = Grid((25, 31, 26), scale_and_shift(6.0, (-72, -106, -70)))
+ITERATIONS = (6, 6)
+
+
+def estimate_bias_field(scan: Image, template_to_scan: Array) -> Image:
+    """The smooth factor by which the scan is too bright, in the scan's space; about 1 on average."""
+    values = resample(scan, FIELD_GRID.moved(template_to_scan))
+    template, brain = template_on_field_grid()
+    tissue = brain & (values.data > 0.005)
+    if not tissue.any():
+        return values.with_data(np.ones_like(values.data))
+    positive = np.maximum(values.data, 1e-4)
+    trend = _trend(np.log(positive / np.maximum(template, 0.05)), tissue)
+    log_field = trend + _n4(positive / np.exp(trend), tissue)
+    # A polynomial runs wild outside the brain that it was fitted in.
+    inside = log_field[tissue]
+    return values.with_data(np.exp(log_field.clip(inside.min(), inside.max()) - inside.mean()))
+
+
+def without_bias(image: Image, field: Image) -> Image:
+    return image.with_data(image.data / resample(field, image.grid, extend=True).data)
+
+
+@cache
+def template_on_field_grid() -> tuple[Array, Array]:
+    """The template's intensities, and where its brain is."""
+    template = load_template()
+    return resample(template.t1, FIELD_GRID).data, resample(template.brain, FIELD_GRID).data > 0.9
+
+
+def _trend(log_ratio: Array, tissue: Array) -> Array:
+    """A cubic through the ratio to the template. From it N4 needs a dozen iterations, not hundreds."""
+    unit = np.indices(FIELD_GRID.shape).reshape(3, -1).T / FIELD_GRID.shape * 2 - 1
+    terms, target, usable = polynomial_terms(unit, degree=3), log_ratio.ravel(), tissue.ravel()
+    weights = usable
+    for _ in range(5):
+        trend = terms @ solve(terms, target, weights)
+        weights = robust_weights(target - trend, usable)
+    return np.asarray(trend.reshape(FIELD_GRID.shape))
+
+
+def _n4(values: Array, tissue: Array) -> Array:
+    image = sitk.GetImageFromArray(values)
+    n4 = sitk.N4BiasFieldCorrectionImageFilter()
+    n4.SetMaximumNumberOfIterations(ITERATIONS)
+    n4.SetConvergenceThreshold(0)  # a fixed count, so that like scans get like fields
+    n4.Execute(image, sitk.GetImageFromArray(tissue.astype(np.uint8)))
+    return np.asarray(sitk.GetArrayFromImage(n4.GetLogBiasFieldAsImage(image)))

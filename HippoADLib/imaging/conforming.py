@@ -1,0 +1,46 @@
+"""Bringing every scan to one storage order and one intensity range."""
+
+import numpy as np
+from nibabel import orientations
+
+from HippoADLib.errors import RefusalError
+from HippoADLib.imaging.image import Grid, Image, transform_points
+from HippoADLib.imaging.resampling import shrink
+
+# FreeSurfer's conforming clips the brightest 0.1% too.
+CLIPPED_PERCENT = 0.1
+# Voxels of 0.67 mm and less are averaged in blocks, so that sampling at 1 mm does not alias noise.
+WORKING_SPACING_MM = 1.0
+
+
+def conform(scan: Image) -> Image:
+    """The scan stored RAS, as float32, from 0 in the background to 1 in the brightest tissue.
+
+    Nothing is interpolated here: each later step samples the box that it needs, once.
+    """
+    turn = orientations.io_orientation(scan.affine)
+    data = np.array(orientations.apply_orientation(scan.data, turn), np.float32, order="C")
+    affine = scan.affine @ orientations.inv_ornt_aff(turn, scan.data.shape)
+
+    some = data[::2, ::2, ::2]
+    some = some[np.isfinite(some)]
+    darkest = np.percentile(some, CLIPPED_PERCENT) if some.size else 0.0
+    some = some[some > darkest]
+    if not some.size:
+        raise RefusalError("the image is blank", "Check that the right file was exported")
+    brightest = np.percentile(some, 100 - CLIPPED_PERCENT)
+
+    data -= darkest
+    data /= brightest - darkest
+    np.fmax(data, 0, out=data)  # also turns NaN into background
+    np.minimum(data, 1, out=data)
+    return shrink(Image(data, affine), WORKING_SPACING_MM)
+
+
+def freesurfer_grid(scan: Grid) -> Grid:
+    """The grid of FreeSurfer's `mri_convert --conform`: 256³, 1 mm, LIA, about the scan's centre."""
+    affine = np.eye(4)
+    affine[:3, :3] = [[-1, 0, 0], [0, 0, 1], [0, -1, 0]]
+    centre = transform_points(scan.affine, np.array(scan.shape) / 2)
+    affine[:3, 3] = centre - affine[:3, :3] @ [128, 128, 128]
+    return Grid((256, 256, 256), affine)

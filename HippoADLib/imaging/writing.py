@@ -1,0 +1,44 @@
+"""Writing images and transforms that Slicer opens in the right place."""
+
+from pathlib import Path
+
+import nibabel as nib
+import nrrd
+import numpy as np
+
+from HippoADLib.imaging.image import RAS_TO_LPS, Array, Image
+
+
+def write_nifti(image: Image, path: Path) -> None:
+    """NIfTI with both forms set, since readers differ on which one they take."""
+    nifti = nib.Nifti1Image(image.data, image.affine)
+    nifti.set_sform(image.affine, "scanner")
+    nifti.set_qform(image.affine, "scanner")
+    nifti.header.set_xyzt_units("mm")
+    nib.save(nifti, path)
+
+
+def write_nrrd(image: Image, path: Path) -> None:
+    """For grids that the registration has sheared, which Slicer misplaces when they are NIfTI."""
+    to_lps = RAS_TO_LPS @ image.affine
+    header = {
+        "space": "left-posterior-superior",
+        "space directions": to_lps[:3, :3].T,
+        "space origin": to_lps[:3, 3],
+        "kinds": ["domain"] * 3,
+    }
+    nrrd.write(str(path), image.data, header, compression_level=1)
+
+
+def write_transform(scan_to_template: Array, path: Path) -> None:
+    """An ITK .tfm file which, applied to the scan in Slicer, moves it onto the template.
+
+    ITK stores the resampling direction, template to scan, in LPS.
+    """
+    matrix = RAS_TO_LPS @ np.linalg.inv(scan_to_template) @ RAS_TO_LPS
+    numbers = " ".join(f"{n:.12g}" for n in (*matrix[:3, :3].flat, *matrix[:3, 3]))
+    path.write_text(
+        "#Insight Transform File V1.0\n#Transform 0\nTransform: AffineTransform_double_3_3\n"
+        f"Parameters: {numbers}\nFixedParameters: 0 0 0\n",
+        encoding="ascii",
+    )

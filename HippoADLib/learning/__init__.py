@@ -1,0 +1,1 @@
+"""Tasks, the trainer, model files and saliency."""

@@ -1,0 +1,57 @@
+"""Integrated Gradients (Sundararajan et al. 2017), and where its values are shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from captum.attr import IntegratedGradients
+
+from HippoADLib.imaging.image import Array, Grid, Image
+from HippoADLib.imaging.resampling import resample, sample, smooth
+from HippoADLib.imaging.template import Side
+from HippoADLib.learning.model import Model
+
+STEPS = 24
+# Attributions of single voxels are speckled.
+DISPLAY_SIGMA_MM = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Saliency:
+    """How much each mm³ of the template raises the logit above that of the model's baseline.
+
+    The attributions should sum to `logit_change`; `total` is what they do sum to.
+    """
+
+    sides: dict[Side, Image]
+    total: float
+    logit_change: float
+
+    def at(self, side: Side, points: Array) -> Array:
+        """At (n, 3) points in the template's space; NaN where the model did not look."""
+        if side not in self.sides:
+            return np.full(len(points), np.nan)
+        image = self.sides[side]
+        return np.where(image.grid.contains(points), sample(image, points), np.nan)
+
+    def on(self, grid: Grid, to_template: Array) -> Image:
+        """On the part of a scan's grid that holds the model's boxes; 0 outside them."""
+        corners = np.concatenate([image.grid.corners() for image in self.sides.values()])
+        part = grid.cropped(grid.moved(to_template).window_around(corners, margin=1))
+        values = [resample(image, part.moved(to_template)).data for image in self.sides.values()]
+        return Image(np.sum(values, axis=0), part.affine)
+
+
+def explain(model: Model, one_input: Array) -> Saliency:
+    inputs, baseline = torch.from_numpy(one_input)[None], torch.from_numpy(model.baseline)[None]
+    attributions = IntegratedGradients(model.logits).attribute(
+        inputs, baseline, n_steps=STEPS, internal_batch_size=max(1, 600_000 // inputs.numel())
+    )
+    values = attributions[0].detach().numpy().astype(np.float32)
+    sides = {
+        side: smooth(Image(own, model.recipe.box.grid(side).affine), DISPLAY_SIGMA_MM)
+        for side, own in zip(model.recipe.sides, values, strict=True)
+    }
+    return Saliency(
+        sides, float(values.sum()), float(model.logits(inputs) - model.logits(baseline))
+    )

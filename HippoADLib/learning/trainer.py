@@ -1,0 +1,60 @@
+"""Training one network."""
+
+import copy
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from HippoADLib.learning.augmentation import augment_boxes
+from HippoADLib.learning.tasks import Task
+from HippoADLib.networks.resnet import ResNet
+
+
+@dataclass(frozen=True)
+class Settings:
+    widths: tuple[int, ...] = (8, 16, 32)
+    epochs: int = 80
+    batch: int = 16
+    rate: float = 2e-3
+    weight_decay: float = 0.05
+    folds: int = 5
+    seed: int = 0
+
+
+def train_network(
+    task: Task,
+    training: tuple[Tensor, Tensor],
+    validation: tuple[Tensor, Tensor],
+    settings: Settings,
+) -> ResNet:
+    """The running average of the weights, from the epoch at which its validation loss is least.
+
+    The average changes slowly, so a small validation set does not pick a lucky epoch.
+    """
+    inputs, targets = training
+    network = ResNet(settings.widths)
+    average = AveragedModel(
+        network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True
+    ).eval()
+    optimiser = torch.optim.AdamW(
+        network.parameters(), settings.rate, weight_decay=settings.weight_decay
+    )
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.epochs)
+    best_loss, best = float("inf"), copy.deepcopy(network.state_dict())
+    for _ in range(settings.epochs):
+        for batch in torch.randperm(len(inputs)).tensor_split(
+            max(1, len(inputs) // settings.batch)
+        ):
+            optimiser.zero_grad()
+            task.loss(network(augment_boxes(inputs[batch])), targets[batch]).backward()
+            optimiser.step()
+            average.update_parameters(network)
+        schedule.step()
+        with torch.no_grad():
+            loss = float(task.loss(average(validation[0]).mean(1, keepdim=True), validation[1]))
+        if loss < best_loss:
+            best_loss, best = loss, copy.deepcopy(average.module.state_dict())
+    network.load_state_dict(best)
+    return network.eval()

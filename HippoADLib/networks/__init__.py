@@ -1,0 +1,1 @@
+"""Network architectures, which know nothing of images or files."""

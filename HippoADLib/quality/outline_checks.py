@@ -1,0 +1,114 @@
+"""Checks on one hippocampus. docs/quality.md lists the values of real scans."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from HippoADLib.imaging.image import transform_points
+from HippoADLib.imaging.preprocessing import RegisteredScan
+from HippoADLib.imaging.template import to_left
+from HippoADLib.quality.check import Check, Limits
+from HippoADLib.quality.scan_checks import COVERAGE, template_coverage
+from HippoADLib.segmentation.outline import Outline
+from HippoADLib.surfaces.template_mesh import load_template_mesh
+
+# Good scans reach 0.85 and more, the most atrophic slabs 0.75.
+CONFIDENCE = Limits(typical=0.92, low=0.7)
+# Severe atrophy goes down to 1,200 mm³, and FreeSurfer's widest outlines up to 5,500.
+VOLUME_MM3 = Limits(typical=3300, low=800, high=7000)
+# The spread along the long axis is 10 to 14 mm in label maps; half a hippocampus has 7 at most.
+LENGTH_SD_MM = Limits(typical=12.5, low=8.0, high=18.0)
+# Hippocampi reach 0.09; other structures, ellipsoids and boxes start at 0.115.
+MISFIT = Limits(typical=0.06, high=0.11)
+# Hippocampi lie within 7 mm of the template's; the amygdala and the thalamus are 20 mm off.
+OFFSET_MM = Limits(typical=2.5, high=12.0)
+# Islands are dropped, but more than this would change the volume.
+KEPT = Limits(typical=1.0, low=0.85)
+# Dice between tools is 0.7 to 0.9.
+AGREEMENT = Limits(typical=0.8, low=0.5)
+# An outline that comes closer than this to the edge of the scan may go on beyond it.
+EDGE_MM = 1.5
+UNCUT = Limits(typical=1.0, low=0.998)
+
+_LOOK = "Look for motion, a lesion or surgery there; an outline drawn by hand can be given instead"
+_CHECK_FILE = "Check that the segmentation was made from this scan, and correct it"
+
+
+def is_whole(scan: RegisteredScan, outline: Outline) -> bool:
+    """Whether the scan holds all of this hippocampus, as only an aligned one need not."""
+    return (
+        COVERAGE.margin(template_coverage(scan)) >= 0 and UNCUT.margin(_uncut(scan, outline)) >= 0
+    )
+
+
+def outline_checks(scan: RegisteredScan, outline: Outline) -> Iterator[Check]:
+    side, remedy = outline.side, _CHECK_FILE if outline.confidence is None else _LOOK
+    if outline.confidence is not None:
+        yield Check(
+            f"{side}_confidence",
+            outline.confidence,
+            CONFIDENCE,
+            f"the network is unsure of the {side} hippocampus",
+            remedy,
+        )
+    if scan.aligned and not is_whole(scan, outline):
+        return
+    yield Check(
+        f"{side}_coverage",
+        _uncut(scan, outline),
+        UNCUT,
+        f"the edge of the scan cuts the {side} hippocampus",
+        "Use a scan that covers the whole brain",
+    )
+    yield from shape_checks(
+        outline, outline.template_mm3 / scan.registration.head_size_factor, remedy
+    )
+    centre = transform_points(to_left(side), outline.points.mean(0))
+    yield Check(
+        f"{side}_offset_mm",
+        float(np.linalg.norm(centre - load_template_mesh().coarse.vertices.mean(0))),
+        OFFSET_MM,
+        f"the {side} outline is not where the {side} hippocampus lies",
+        remedy,
+    )
+
+
+def shape_checks(outline: Outline, volume_mm3: float, remedy: str) -> Iterator[Check]:
+    """Those that need no scan."""
+    side, size = outline.side, "small" if volume_mm3 < VOLUME_MM3.typical else "large"
+    cause = f"the {side} outline is too {size} for a hippocampus"
+    yield Check(f"{side}_volume_mm3", volume_mm3, VOLUME_MM3, cause, remedy, is_volume=True)
+    cause = f"the {side} outline does not have the shape of a hippocampus"
+    if outline.confidence is None:
+        yield Check(
+            f"{side}_in_one_piece", outline.kept, KEPT, f"the {side} label is in pieces", remedy
+        )
+    length_mm = float(np.sqrt(np.linalg.eigvalsh(np.cov(outline.points.T))[-1]))
+    yield Check(f"{side}_length_sd_mm", length_mm, LENGTH_SD_MM, cause, remedy)
+    yield Check(f"{side}_shape_misfit", outline.pose.misfit, MISFIT, cause, remedy)
+
+
+def agreement_check(scan: RegisteredScan, outline: Outline, built_in: Outline) -> Iterator[Check]:
+    """Catches another scan's segmentation, which can be plausible in every other way.
+
+    Where the built-in segmenter is itself unsure, it has no say.
+    """
+    if CONFIDENCE.margin(built_in.confidence or 0) < 0.5 or not is_whole(scan, built_in):
+        return
+    grid = built_in.share.grid
+    shared_mm3 = (outline.mask(grid) & (built_in.share.data > 0.5)).sum() * grid.voxel_mm3
+    yield Check(
+        f"{outline.side}_agreement",
+        float(2 * shared_mm3 / (outline.template_mm3 + built_in.template_mm3)),
+        AGREEMENT,
+        f"the {outline.side} outline does not lie on this scan's {outline.side} hippocampus",
+        _CHECK_FILE,
+    )
+
+
+def _uncut(scan: RegisteredScan, outline: Outline) -> float:
+    """The share of the outline's voxels that keep their distance from the edge of the scan."""
+    if not len(outline.points):
+        return 1.0
+    steps = EDGE_MM * np.r_[np.eye(3), -np.eye(3)]
+    return float(scan.field_of_view.contains(outline.points[:, None] + steps).all(1).mean())

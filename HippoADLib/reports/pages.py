@@ -1,0 +1,45 @@
+"""A scan's report, and a batch's contact sheet."""
+
+import base64
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from HippoADLib import resources
+from HippoADLib.results import files, wording
+from HippoADLib.results.result import RESEARCH_USE, Result
+
+# How each page begins, by which HippoAD knows its own.
+SIGNATURE = b"<!doctype html>\n<!-- HippoAD -->"
+
+
+def write_report(result: Result, folder: Path) -> None:
+    """One page that needs no other file."""
+    path = folder / files.PICTURE
+    picture = base64.b64encode(path.read_bytes()).decode() if path.exists() else ""
+    (folder / files.REPORT).write_bytes(_render("report.html", result=result, picture=picture))
+
+
+def write_contact_sheet(results: Sequence[Result], out: Path) -> None:
+    """Scans without a result first, then by how close each came to failing a check."""
+    worst_first = sorted(results, key=lambda result: (result.status == "ok", result.weakest_check))
+    files.write_whole(out / files.CONTACT_SHEET, _render("contact_sheet.html", results=worst_first))
+
+
+def _render(name: str, **values: object) -> bytes:
+    page = _environment().get_template(name)
+    return page.render(values, files=files, wording=wording, notice=RESEARCH_USE).encode(
+        errors="replace"
+    )
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(resources.REPORTS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )

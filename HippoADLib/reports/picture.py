@@ -1,0 +1,64 @@
+"""The outline in three planes. The picture holds the temporal lobes only, and so no face."""
+
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+from PIL import ImageDraw
+from scipy import ndimage
+
+from HippoADLib.imaging.image import Array, Grid, scale_and_shift
+from HippoADLib.imaging.template import SIDES, Side
+from HippoADLib.representations.subject import Subject
+from HippoADLib.results.colours import SIDE_COLOURS
+
+PIXEL_MM = 0.4
+HEIGHT_MM = 64
+BOX_CENTRE_MM = np.array([0.0, -22.0, -14.0])
+
+
+def write_picture(subject: Subject, path: Path) -> None:
+    """Axial, coronal and each side's sagittal plane, through the middle of the outlines."""
+    centres = {side: _centre(subject, side) for side in SIDES}
+    middle = np.mean(list(centres.values()), axis=0)
+    panels = [
+        _panel(subject, (0, 1, 2), middle[2], 100, ("L", "R")),
+        _panel(subject, (0, 2, 1), middle[1], 100, ("L", "R")),
+        *(_panel(subject, (1, 2, 0), centres[side][0], 64, (side, "front")) for side in SIDES),
+    ]
+    PIL.Image.fromarray(np.hstack(panels)).save(path, compress_level=3)
+
+
+def _centre(subject: Subject, side: Side) -> Array:
+    outline = subject.segmentation.outlines.get(side)
+    if outline is None or not len(outline.points):
+        return np.asarray(BOX_CENTRE_MM + (-27 if side == "left" else 27, 0, 0))
+    return np.asarray(outline.points.mean(0))
+
+
+def _panel(
+    subject: Subject,
+    axes: tuple[int, int, int],
+    at_mm: float,
+    width_mm: int,
+    marks: tuple[str, str],
+) -> Array:
+    """`axes` are the template's axes that run rightward, upward and out of the picture."""
+    corner = BOX_CENTRE_MM[list(axes)] - (width_mm / 2, HEIGHT_MM / 2, 0)
+    corner[2] = at_mm
+    shape = (round(width_mm / PIXEL_MM), round(HEIGHT_MM / PIXEL_MM), 1)
+    grid = Grid(shape, np.eye(4)[:, [*axes, 3]] @ scale_and_shift(PIXEL_MM, corner))
+
+    values = np.rot90((subject.scan.sample(grid).data * subject.scan.covers(grid))[..., 0])
+    white = np.percentile(values[values > 0], 97) if values.any() else 1.0
+    pixels = np.repeat(np.clip(values / white * 240, 0, 255).astype(np.uint8)[..., None], 3, axis=2)
+    for side, outline in subject.segmentation.outlines.items():
+        inside = np.rot90(outline.mask(grid)[..., 0])
+        pixels[inside & ~ndimage.binary_erosion(inside)] = SIDE_COLOURS[side]
+    pixels[:, -2:] = 0
+
+    picture = PIL.Image.fromarray(pixels)
+    draw = ImageDraw.Draw(picture)
+    for x, anchor, mark in zip((4, picture.width - 6), ("la", "ra"), marks, strict=True):
+        draw.text((x, 2), mark, "white", anchor=anchor, stroke_width=1, stroke_fill="black")
+    return np.asarray(picture)

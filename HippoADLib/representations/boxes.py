@@ -1,0 +1,34 @@
+"""Mask, texture and ROI: float32 arrays from 0 to 1 on the recipe's box, the right mirrored."""
+
+import numpy as np
+
+from HippoADLib.imaging.image import Array
+from HippoADLib.imaging.template import Side
+from HippoADLib.representations.recipe import Recipe
+from HippoADLib.representations.subject import Subject
+
+ROBUST_PERCENTILES = (1, 99)
+
+
+def mask(subject: Subject, side: Side, recipe: Recipe) -> Array:
+    return subject.outline(side).mask(recipe.box.grid(side)).astype(np.float32)
+
+
+def roi(subject: Subject, side: Side, recipe: Recipe) -> Array:
+    return _intensities(subject, side, recipe, inside=1.0)
+
+
+def texture(subject: Subject, side: Side, recipe: Recipe) -> Array:
+    return _intensities(subject, side, recipe, inside=mask(subject, side, recipe))
+
+
+def _intensities(subject: Subject, side: Side, recipe: Recipe, inside: Array | float) -> Array:
+    grid = recipe.box.grid(side)
+    values, covered = subject.scan.sample(grid).data, subject.scan.covers(grid)
+    if recipe.scaling == "paper":
+        kept = (values * inside)[covered]
+        low, high = kept.min(), kept.max()
+    else:  # of the whole box, so that a texture keeps its brightness against white matter
+        low, high = np.percentile(values[covered], ROBUST_PERCENTILES)
+    scaled = np.clip((values - low) / max(high - low, 1e-6), 0, 1)
+    return np.asarray(scaled * inside * covered, np.float32)

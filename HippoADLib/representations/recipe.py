@@ -1,0 +1,39 @@
+"""Everything that decides a network's input. A model stores it, and prediction follows it."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from HippoADLib.imaging.template import SIDES, Box, Side
+
+# The paper's 64³ voxels, centred on (-27.5, -24.5, -14.5) mm.
+PAPER_BOX = Box(corner_mm=(-59, -56, -46), shape=(64, 64, 64))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`scaling` "paper" is minimum to maximum for images and the unit sphere for shapes.
+
+    "default" is robust percentiles for images, and `shape_scale_mm` for shapes, which keeps size.
+    `surface` is what a point cloud is drawn from. Training fills in `segmentation_source` and
+    `mesh_topologies` (one for each side) where the representation depends on them.
+    """
+
+    representation: str = "roi"
+    sides: tuple[Side, ...] = SIDES
+    box: Box = PAPER_BOX
+    scaling: Literal["default", "paper"] = "default"
+    shape_scale_mm: float = 30.0
+    surface: Literal["mesh", "marching-cubes"] = "mesh"
+    point_count: int = 1024
+    seed: int = 0
+    segmentation_source: str | None = None
+    mesh_topologies: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Recipe":
+        box = Box(tuple(stored["box"]["corner_mm"]), tuple(stored["box"]["shape"]))
+        tuples = {name: tuple(stored[name]) for name in ("sides", "mesh_topologies")}
+        return cls(**{**stored, **tuples, "box": box})

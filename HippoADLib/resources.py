@@ -1,0 +1,20 @@
+"""Where the bundled files are."""
+
+from pathlib import Path
+
+_LIBRARY = Path(__file__).resolve().parent
+# A wheel carries Resources/ inside the library; a checkout and an extension keep it beside it.
+ROOT = (
+    _LIBRARY / "Resources" if (_LIBRARY / "Resources").is_dir() else _LIBRARY.parent / "Resources"
+)
+
+TEMPLATE_T1 = ROOT / "Template" / "t1_2mm.nii.gz"
+TEMPLATE_BRAIN = ROOT / "Template" / "brain_fraction_2mm.nii.gz"
+TEMPLATE_MESH = ROOT / "Template" / "hippocampus_mesh.safetensors"
+SEGMENTER = ROOT / "Weights" / "segmenter.safetensors"
+MODELS = ROOT / "Models"
+DEFAULT_MODEL = "oasis-roi"
+SAMPLE_SCAN = ROOT / "Sample" / "colin27_t1.nii.gz"
+ICON = ROOT / "Icons" / "HippoAD.png"
+FORMS = ROOT / "UI"
+REPORTS = ROOT / "Reports"

@@ -1,0 +1,1 @@
+"""Result folders and results.csv. Only the standard library is used, since Slicer reads them."""

@@ -1,0 +1,6 @@
+"""Colours, as red, green and blue from 0 to 255. All can be told apart with colour blindness."""
+
+SIDE_COLOURS = {"left": (255, 176, 0), "right": (0, 190, 255)}
+# From the most negative value through zero to the most positive.
+DIVERGING = ((20, 70, 190), (110, 170, 240), (255, 255, 255), (250, 150, 80), (190, 20, 20))
+NOT_SEEN = (115, 115, 115)

@@ -1,0 +1,34 @@
+"""The names in a result folder, and writing a file whole or not at all."""
+
+import os
+from pathlib import Path
+
+RESULT = "result.json"
+LABELS = "hippocampus.nii.gz"
+TRANSFORM = "scan_to_template.tfm"
+PICTURE = "outline.png"
+REPORT = "report.html"
+CONFORMED = "t1_conformed.nii.gz"
+REGISTERED = "t1_template.nii.gz"
+
+TABLE = "results.csv"
+CONTACT_SHEET = "contact_sheet.html"
+
+
+def representation_file(name: str, side: str, in_box: bool = False) -> str:
+    return f"{name}_{side}.nrrd" if in_box else f"{name}_{side}.vtp"
+
+
+def saliency_names(model_number: int) -> tuple[str, str]:
+    """The overlay's file and the surfaces' scalar for the first, second, ... model."""
+    ending = "" if model_number == 1 else f"_{model_number}"
+    return f"saliency{ending}.nrrd", f"Saliency{ending}"
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

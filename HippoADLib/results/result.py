@@ -1,0 +1,60 @@
+"""What result.json holds. docs/results.md describes each field."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from HippoADLib.errors import UnreadableError
+from HippoADLib.results import files
+
+FORMAT = 1
+RESEARCH_USE = "For research use only. Not a medical device."
+
+Status = Literal["ok", "refused", "failed"]
+
+
+@dataclass
+class Result:
+    """A scan that is not "ok" has no measurements and no predictions."""
+
+    id: str
+    input: str
+    status: Status = "ok"
+    message: str = ""
+    measurements: dict[str, float | None] = field(default_factory=dict)
+    predictions: list[dict[str, Any]] = field(default_factory=list)
+    checks: dict[str, dict[str, Any]] = field(default_factory=dict)
+    segmentation: dict[str, Any] = field(default_factory=dict)
+    geometry: dict[str, Any] = field(default_factory=dict)
+    recipe: dict[str, Any] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def score(self) -> float | None:
+        return float(self.predictions[0]["score"]) if self.predictions else None
+
+    @property
+    def weakest_check(self) -> tuple[float, str]:
+        """The smallest margin of any quality check, and that check's name."""
+        margins = [
+            (c["margin"], name) for name, c in self.checks.items() if c["margin"] is not None
+        ]
+        return min(margins, default=(0.0, ""))
+
+    def to_bytes(self) -> bytes:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1).encode()
+
+
+def read_result(folder: Path) -> Result:
+    path = folder / files.RESULT
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored.pop("format") > FORMAT:
+            raise UnreadableError("the result is from a newer HippoAD", "Update HippoAD", path)
+        return Result(**stored)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UnreadableError(
+            "not a result of HippoAD", "Name a folder that HippoAD wrote", folder
+        ) from error

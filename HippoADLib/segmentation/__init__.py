@@ -1,0 +1,1 @@
+"""Outlines of the hippocampi, from the built-in segmenter or another tool, and their checks."""

@@ -1,0 +1,93 @@
+"""The outline of one hippocampus, whichever tool drew it."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from HippoADLib.imaging.image import Array, Grid, Image, transform_points
+from HippoADLib.imaging.resampling import resample
+from HippoADLib.imaging.template import Side, to_left
+from HippoADLib.segmentation.cleaning import main_piece
+from HippoADLib.surfaces.fitting import Pose, fit_template, pose_template
+from HippoADLib.surfaces.mesh import Mesh
+from HippoADLib.surfaces.template_mesh import TOPOLOGY
+
+# FreeSurfer's numbers, which FIRST, FastSurfer and SynthSeg share.
+LABELS: dict[Side, int] = {"left": 17, "right": 53}
+BUILT_IN = "built-in"
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """`share` is how much of each voxel is hippocampus, on any grid, in the template's space.
+
+    `confidence` is the network's own; `own_mesh` is the tool's own, in the template's space too.
+    `kept` is the share of a label that is left once its islands are dropped.
+    """
+
+    side: Side
+    share: Image
+    confidence: float | None = None
+    own_mesh: Mesh | None = None
+    kept: float = 1.0
+
+    @classmethod
+    def from_mask(cls, side: Side, mask: Image, own_mesh: Mesh | None = None) -> "Outline":
+        share = main_piece(mask)
+        kept = share.data.sum(dtype=float) / max(np.count_nonzero(mask.data), 1)
+        return cls(side, share, own_mesh=own_mesh, kept=float(kept))
+
+    @property
+    def template_mm3(self) -> float:
+        """The volume after registration, which is the volume normalised for head size."""
+        return float(self.share.data.sum(dtype=float)) * self.share.grid.voxel_mm3
+
+    @cached_property
+    def pose(self) -> Pose:
+        return pose_template(self.share.moved(to_left(self.side)))
+
+    @cached_property
+    def fitted(self) -> Mesh:
+        """The template mesh on this outline. The right is fitted mirrored, and mirrored back."""
+        return fit_template(self.pose).moved(to_left(self.side))
+
+    @property
+    def mesh(self) -> Mesh:
+        return self.own_mesh or self.fitted
+
+    @property
+    def topology(self) -> str:
+        """Meshes with the same name have corresponding vertices."""
+        if self.own_mesh is None:
+            return TOPOLOGY
+        faces = np.sort(self.own_mesh.faces, axis=1).astype("<i4")
+        return f"first-{len(self.own_mesh.vertices)}-{zlib.crc32(faces.tobytes()):08x}"
+
+    @cached_property
+    def points(self) -> Array:
+        """(n, 3): the centres of the voxels inside."""
+        return transform_points(self.share.affine, np.argwhere(self.share.data > 0.5))
+
+    def mask(self, grid: Grid) -> Array:
+        """Which voxels of a grid in the template's space are inside."""
+        mask = np.zeros(grid.shape, bool)
+        window = grid.window_around(self.share.grid.corners())
+        mask[window] = resample(self.share, grid.cropped(window)).data > 0.5
+        return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """Another tool's file may hold one side only. `source` names the tool."""
+
+    source: str
+    outlines: Mapping[Side, Outline]
+
+    def label_map(self, grid: Grid, to_template: Array) -> Image:
+        labels = np.zeros(grid.shape, np.uint8, order="F")
+        for side, outline in self.outlines.items():
+            labels[outline.mask(grid.moved(to_template))] = LABELS[side]
+        return Image(labels, grid.affine)

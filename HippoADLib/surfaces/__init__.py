@@ -1,0 +1,1 @@
+"""Triangle meshes: the template, fitting it to a label, and what is measured on it."""

@@ -1,0 +1,49 @@
+"""Finding faces that fold over or pass through others."""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from HippoADLib.imaging.image import Array
+from HippoADLib.surfaces.mesh import Mesh, dot, half_edges, unit
+
+# Neighbouring faces that meet at more than this are a crease that no hippocampus has.
+MAX_CREASE_DEGREES = 85.0
+
+
+def defective_faces(mesh: Mesh) -> Array:
+    """The indices of the faces that are flipped, sharply creased or crossed by another."""
+    normals = unit(mesh.face_vectors)
+    start, end, _ = half_edges(mesh.faces).T
+    by_edge = np.argsort(np.minimum(start, end) * len(mesh.vertices) + np.maximum(start, end))
+    pairs = by_edge.reshape(-1, 2) % len(mesh.faces)
+    creased = dot(normals[pairs[:, 0]], normals[pairs[:, 1]]) < np.cos(
+        np.radians(MAX_CREASE_DEGREES)
+    )
+    return np.union1d(pairs[creased], _crossing_pairs(mesh, normals))
+
+
+def _crossing_pairs(mesh: Mesh, normals: Array) -> Array:
+    corners = mesh.vertices[mesh.faces]
+    centres = corners.mean(1)
+    radii = np.linalg.norm(corners - centres[:, None], axis=2).max(1)
+    a, b = cKDTree(centres).query_pairs(2 * radii.max(), output_type="ndarray").T
+    # Faces that are close and point the same way are neighbours on one sheet.
+    opposed = dot(normals.take(a, 0), normals.take(b, 0)) < 0.5
+    a, b = a[opposed], b[opposed]
+    near = np.linalg.norm(centres[a] - centres[b], axis=1) < radii[a] + radii[b]
+    a, b = a[near], b[near]
+    crossing = _pierces(corners[a], corners[b]) | _pierces(corners[b], corners[a])
+    return np.r_[a[crossing], b[crossing]]
+
+
+def _pierces(first: Array, second: Array) -> Array:
+    """Whether an edge of each (n, 3, 3) triangle passes through the inside of its partner."""
+    along = np.roll(first, -1, axis=1) - first
+    side_u, side_v = (second[:, [corner]] - second[:, [0]] for corner in (1, 2))
+    offset = first - second[:, [0]]
+    p, q = np.cross(along, side_v), np.cross(offset, side_u)
+    determinant = dot(p, side_u)
+    scale = 1 / np.where(np.abs(determinant) < 1e-12, np.inf, determinant)
+    u, v, t = dot(p, offset) * scale, dot(q, along) * scale, dot(q, side_v) * scale
+    # Strictly inside, since faces that share a corner touch there.
+    return np.asarray((np.min([u, v, 1 - u - v, t, 1 - t], axis=0) > 1e-6).any(1))

@@ -1,0 +1,192 @@
+"""Fitting the template mesh to a label, so that vertices correspond between people.
+
+The template is posed by the label's axes, then pulled onto the label's surface while its stiffness
+is relaxed step by step. Pulls act along the normals, so it is the stiffness that decides where on
+the surface a vertex ends. The mesh stays a sphere whatever holes or handles the label has.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.spatial import cKDTree
+from scipy.spatial.transform import Rotation
+
+from HippoADLib.errors import RefusalError
+from HippoADLib.imaging.image import Array, Image
+from HippoADLib.surfaces.contour import marching_cubes
+from HippoADLib.surfaces.defects import defective_faces
+from HippoADLib.surfaces.mesh import Mesh, dot, neighbour_mean, sum_by
+from HippoADLib.surfaces.template_mesh import load_template_mesh
+
+AFFINE_STEPS = 8
+# Bending stiffness at each step: first on the 732 vertices, then measured at all 2,922.
+COARSE_STIFFNESS = np.geomspace(3000, 3, 18)
+FINE_STIFFNESS = np.geomspace(2, 0.25, 6)
+# The cost of stretching, against that of bending.
+STRETCH = 0.02
+# Going half as far again as each pull asks saves a third of the steps.
+OVERSHOOT = 1.5
+# Points are matched by position and normal, so that the two sides of a thin sheet stay apart.
+NORMAL_WEIGHT_MM = 2.0
+MAX_REPAIRS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """The coarse template's `vertices` under the affine map that best fits a label.
+
+    `misfit` is the mean distance that is left, over the label's spread along its long axis: how
+    unlike a hippocampus the label is, whatever its size.
+    """
+
+    vertices: Array
+    misfit: float
+    target: "_Target"
+    volume_mm3: float
+
+
+def pose_template(share: Image) -> Pose:
+    """`share` is a left (or mirrored right) hippocampus in one piece, tilted by 45° at most."""
+    coarse = load_template_mesh().coarse
+    cavities = ndimage.binary_fill_holes(share.data > 0.5) & (share.data <= 0.5)
+    filled = share.with_data(np.where(cavities, 1, share.data))
+    target = _Target(marching_cubes(filled, blur_voxels=0.4))
+    vertices = _on_axes(coarse, target.mesh)
+    for _ in range(AFFINE_STEPS):
+        pull = target.pull(Mesh(vertices, coarse.faces), sliding=0.5)
+        vertices = _affine_part(vertices + OVERSHOOT * pull)
+    spread_mm = np.sqrt(np.linalg.eigvalsh(np.cov(target.mesh.vertices.T))[-1])
+    misfit = float(target.distance_mm(vertices) / spread_mm)
+    return Pose(vertices, misfit, target, float(filled.data.sum()) * share.grid.voxel_mm3)
+
+
+def fit_template(pose: Pose) -> Mesh:
+    """The subdivided template on the label's surface, with no flipped or crossing faces."""
+    template, vertices = load_template_mesh(), pose.vertices
+    for stiffness in COARSE_STIFFNESS:
+        pull = pose.target.pull(Mesh(vertices, template.coarse.faces), sliding=0.1)
+        vertices = _relaxed(vertices + OVERSHOOT * pull, stiffness)
+    for stiffness in FINE_STIFFNESS:
+        pull = pose.target.pull(_subdivided(vertices), sliding=0.1)
+        vertices = _relaxed(vertices + OVERSHOOT * (_gather() @ pull), stiffness)
+    return _repaired(_inflated(vertices, pose.volume_mm3))
+
+
+class _Target:
+    """The label's surface, ready for nearest-point questions."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        self.mesh = mesh
+        self.features = _features(mesh)
+        self.tree = _tree(self.features)
+
+    def pull(self, mesh: Mesh, sliding: float) -> Array:
+        """(n, 3): where each vertex should move, as both surfaces see it.
+
+        `sliding` is the share of the pull along the surface that is kept.
+        """
+        features = _features(mesh)
+        there = self.features[self.tree.query(features, eps=0.5)[1]]
+        some = self.features[:: max(1, len(self.features) // len(features))]
+        back = _tree(features).query(some, eps=0.5)[1]
+        owner = np.r_[np.arange(len(features)), back]
+        partners = np.r_[there, some]
+        gap = partners[:, :3] - mesh.vertices[owner]
+        normal = mesh.normals[owner]
+        gap = sliding * gap + (1 - sliding) * normal * dot(gap, normal)[:, None]
+        return np.asarray(sum_by(owner, gap, len(features)) / np.bincount(owner)[:, None])
+
+    def distance_mm(self, vertices: Array) -> float:
+        there = _tree(self.mesh.vertices).query(vertices)[0]
+        back = _tree(vertices).query(self.mesh.vertices[::4])[0]
+        return float(there.mean() + back.mean()) / 2
+
+
+def _features(mesh: Mesh) -> Array:
+    return np.hstack([mesh.vertices, NORMAL_WEIGHT_MM * mesh.normals])
+
+
+def _tree(points: Array) -> cKDTree:
+    return cKDTree(points, balanced_tree=False, compact_nodes=False)
+
+
+def _on_axes(template: Mesh, target: Mesh) -> Array:
+    """The template's vertices with the target's centre, long axis and size."""
+    centred = [mesh.vertices - mesh.vertices.mean(0) for mesh in (template, target)]
+    (own_spread, own_axes), (spread, axes) = (
+        np.linalg.eigh(np.cov(points.T)) for points in centred
+    )
+    own_axis, axis = own_axes[:, -1], axes[:, -1]
+    turn = Rotation.align_vectors(axis * np.sign(axis @ own_axis), own_axis)[0]
+    scale = np.sqrt(spread.sum() / own_spread.sum())
+    return np.asarray(scale * turn.apply(centred[0]) + target.vertices.mean(0))
+
+
+def _subdivided(vertices: Array) -> Mesh:
+    template = load_template_mesh()
+    return Mesh(template.subdivide @ vertices, template.fine.faces)
+
+
+def _affine_part(vertices: Array) -> Array:
+    """The affine image of the template that is nearest to `vertices`."""
+    return np.asarray(_affine_basis() @ (_affine_basis().T @ vertices))
+
+
+@cache
+def _affine_basis() -> Array:
+    vertices = load_template_mesh().coarse.vertices
+    return np.asarray(np.linalg.qr(np.c_[vertices, np.ones(len(vertices))])[0])
+
+
+def _relaxed(wanted: Array, stiffness: float) -> Array:
+    """The vertices nearest to `wanted` that bend and stretch the template little."""
+    affine = _affine_part(wanted)
+    frequencies, modes = _modes()
+    damping = 1 / (1 + stiffness * (frequencies**2 + STRETCH * frequencies))
+    return np.asarray(affine + modes @ (damping[:, None] * (modes.T @ (wanted - affine))))
+
+
+@cache
+def _modes() -> tuple[Array, Array]:
+    """The spectrum of the template's Laplacian."""
+    linked = (_neighbours() > 0).toarray().astype(float)
+    frequencies, modes = np.linalg.eigh((np.diag(linked.sum(1)) - linked) / 6)
+    return frequencies, modes
+
+
+@cache
+def _neighbours() -> sparse.csr_array:
+    return neighbour_mean(load_template_mesh().coarse.faces)
+
+
+@cache
+def _gather() -> sparse.csr_array:
+    """From fine vertices to coarse ones: each takes the weighted mean of those that it moves."""
+    weights = load_template_mesh().subdivide.T
+    return sparse.csr_array(sparse.diags_array(1 / weights.sum(1)) @ weights)
+
+
+def _inflated(vertices: Array, volume_mm3: float) -> Array:
+    """Give back the 2% or so of the volume that stiffness takes from the label's corners."""
+    fine = _subdivided(vertices)
+    offset_mm = (volume_mm3 - fine.volume_mm3) / np.linalg.norm(fine.face_vectors, axis=1).sum()
+    return np.asarray(vertices + offset_mm * fine.normals[: len(vertices)])
+
+
+def _repaired(vertices: Array) -> Mesh:
+    """Subdivide, and smooth wherever faces fold or cross until none does."""
+    for attempt in range(MAX_REPAIRS):
+        mesh = _subdivided(vertices)
+        defects = defective_faces(mesh)
+        if not defects.size:
+            return mesh
+        marked = np.zeros(len(mesh.vertices))
+        marked[mesh.faces[defects]] = 1
+        near = _gather() @ marked > 0.02
+        for _ in range(attempt // 3):  # a defect that lasts is given more room
+            near = _neighbours() @ near > 0
+        for _ in range(2):
+            vertices = vertices + 0.4 * near[:, None] * (_neighbours() @ vertices - vertices)
+    raise RefusalError("no surface without folds fits the outline", "Correct the outline by hand")

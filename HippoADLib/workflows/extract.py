@@ -1,0 +1,47 @@
+"""`hippoad extract`, and the representations as arrays."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from HippoADLib.cohort.inputs import list_scans
+from HippoADLib.imaging.image import Array
+from HippoADLib.representations.catalogue import REPRESENTATIONS, build_input
+from HippoADLib.representations.recipe import Recipe
+from HippoADLib.representations.subject import Subject
+from HippoADLib.results.result import Result
+from HippoADLib.workflows.batch import AnyPath, run_batch
+from HippoADLib.workflows.options import Options, Progress
+from HippoADLib.workflows.outputs import write_representations
+from HippoADLib.workflows.subjects import load_subject, one_thread
+
+
+def extract(
+    scans: AnyPath | Iterable[AnyPath],
+    out: AnyPath,
+    options: Options = Options(),
+    recipe: Recipe = Recipe(),
+) -> list[Result]:
+    """Segment each scan, and write all five representations of both sides into `out`."""
+    return run_batch(scans, out, options, finish=partial(_finish, recipe))
+
+
+def representations(
+    scan: AnyPath, options: Options = Options(), recipe: Recipe = Recipe()
+) -> dict[str, Array]:
+    """One scan's five representations by name, each (sides, ...) as a network reads it."""
+    (entry,) = list_scans([Path(scan)], options.segmentation, options.aligned)
+    subject = load_subject(entry)
+    with one_thread():
+        return {
+            name: build_input(subject, replace(recipe, representation=name))
+            for name in REPRESENTATIONS
+        }
+
+
+def _finish(
+    recipe: Recipe, subject: Subject, folder: Path, result: Result, progress: Progress
+) -> None:
+    progress("Building the representations", 0.6)
+    write_representations(subject, recipe, folder, result, more_scalars={})

@@ -1,0 +1,75 @@
+"""From a file to a checked `Subject`: the steps that every command shares."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import SimpleITK as sitk
+import torch
+from threadpoolctl import ThreadpoolController
+
+from HippoADLib.cohort.entry import Entry
+from HippoADLib.imaging.preprocessing import preprocess
+from HippoADLib.imaging.reading import read_image
+from HippoADLib.quality.check import Checklist
+from HippoADLib.quality.outline_checks import agreement_check, is_whole, outline_checks
+from HippoADLib.quality.scan_checks import image_checks, registration_checks
+from HippoADLib.representations.subject import Subject
+from HippoADLib.segmentation.other_tools import read_segmentation
+from HippoADLib.segmentation.segmenter import segment_hippocampi
+from HippoADLib.workflows.options import Progress, ignore
+
+
+def load_subject(entry: Entry) -> Subject:
+    """Raises `RefusalError` if a check fails."""
+    checklist = Checklist()
+    with one_thread():
+        subject = outline_subject(entry, checklist, ignore)
+        check_outlines(subject, checklist)
+    return subject
+
+
+def outline_subject(entry: Entry, checklist: Checklist, progress: Progress) -> Subject:
+    progress("Reading the scan", 0.1)
+    image = read_image(entry.image)
+    checklist.require(image_checks(image))
+
+    progress("Registering and correcting", 0.2)
+    scan = preprocess(image, entry.aligned)
+    checklist.require(registration_checks(scan))
+
+    progress("Segmenting", 0.45)
+    segmentation = built_in = segment_hippocampi(scan)
+    if entry.segmentation:
+        segmentation = read_segmentation(
+            entry.segmentation, image.grid, scan.scan_to_template, built_in
+        )
+        for side, outline in segmentation.outlines.items():
+            checklist.require(agreement_check(scan, outline, built_in.outlines[side]))
+    whole = tuple(
+        side for side, outline in segmentation.outlines.items() if is_whole(scan, outline)
+    )
+    return Subject(image.grid, scan, segmentation, whole)
+
+
+def check_outlines(subject: Subject, checklist: Checklist) -> None:
+    for outline in subject.segmentation.outlines.values():
+        checklist.require(outline_checks(subject.scan, outline))
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Threads change the order of sums. With one, a scan gets the same numbers for any `jobs`."""
+    itk = sitk.ProcessObject
+    torch_threads, itk_threads = torch.get_num_threads(), itk.GetGlobalDefaultNumberOfThreads()
+    torch.set_num_threads(1)
+    itk.SetGlobalDefaultNumberOfThreads(1)
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        torch.set_num_threads(torch_threads)
+        itk.SetGlobalDefaultNumberOfThreads(itk_threads)
+
+
+_thread_pools = cache(ThreadpoolController)

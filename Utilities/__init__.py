@@ -1,0 +1,1 @@
+"""Scripts that build and measure the bundled resources. Run them with `python -m`."""

@@ -1,0 +1,1 @@
+"""Training the built-in segmenter. docs/segmenter.md gives the commands."""
