@@ -12,13 +12,14 @@ from HippoADLib.imaging.template import Side
 from HippoADLib.learning.model import Model
 
 STEPS = 24
+MM3_PER_CM3 = 1000
 # Attributions of single voxels are speckled.
 DISPLAY_SIGMA_MM = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Saliency:
-    """How much each mm³ of the template raises the logit above that of the model's baseline.
+    """How much each cm³ of the template raises the logit above that of the model's baseline.
 
     The attributions should sum to `logit_change`; `total` is what they do sum to.
     """
@@ -49,7 +50,7 @@ def explain(model: Model, one_input: Array) -> Saliency:
     )
     values = attributions[0].detach().numpy().astype(np.float32)
     sides = {
-        side: smooth(Image(own, model.recipe.box.grid(side).affine), DISPLAY_SIGMA_MM)
+        side: smooth(Image(own * MM3_PER_CM3, model.recipe.box.grid(side).affine), DISPLAY_SIGMA_MM)
         for side, own in zip(model.recipe.sides, values, strict=True)
     }
     return Saliency(

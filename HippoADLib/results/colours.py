@@ -4,3 +4,5 @@ SIDE_COLOURS = {"left": (255, 176, 0), "right": (0, 190, 255)}
 # From the most negative value through zero to the most positive.
 DIVERGING = ((20, 70, 190), (110, 170, 240), (255, 255, 255), (250, 150, 80), (190, 20, 20))
 NOT_SEEN = (115, 115, 115)
+# From the smallest value to the largest.
+SEQUENTIAL = ((50, 20, 100), (40, 110, 150), (50, 180, 120), (250, 230, 50))

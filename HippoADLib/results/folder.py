@@ -23,7 +23,7 @@ def assign_ids(scans: Sequence[tuple[str, str]], out: Path) -> list[str]:
 
     Where scans share a name, or `out` has something else under it, the input's hash is added.
     """
-    names = [_safe(name) for name, _ in scans]
+    names = [safe_name(name) for name, _ in scans]
     shared = Counter(name.casefold() for name in names)
     taken, ids = {files.TABLE, files.CONTACT_SHEET}, []
     for name, (_, source) in zip(names, scans, strict=True):
@@ -91,7 +91,7 @@ def _is_free(folder: Path, source: str) -> bool:
         return False
 
 
-def _safe(name: str) -> str:
+def safe_name(name: str) -> str:
     name = re.sub(r"[^\w.()+ -]", "_", name).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
     name = name.lstrip(".+- ").rstrip(". ") or "scan"
     return f"_{name}" if _WINDOWS_DEVICE.match(name) else name

@@ -47,13 +47,16 @@ class Result:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=1).encode()
 
 
+def parse_result(text: str) -> Result:
+    stored = json.loads(text)
+    if stored.pop("format") > FORMAT:
+        raise UnreadableError("the result is from a newer HippoAD", "Update HippoAD")
+    return Result(**stored)
+
+
 def read_result(folder: Path) -> Result:
-    path = folder / files.RESULT
     try:
-        stored = json.loads(path.read_bytes())
-        if stored.pop("format") > FORMAT:
-            raise UnreadableError("the result is from a newer HippoAD", "Update HippoAD", path)
-        return Result(**stored)
+        return parse_result((folder / files.RESULT).read_text(encoding="utf-8"))
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UnreadableError(
             "not a result of HippoAD", "Name a folder that HippoAD wrote", folder

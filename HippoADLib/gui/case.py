@@ -1,0 +1,69 @@
+"""The nodes that show one scan's result."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import slicer
+
+from HippoADLib.results.result import Result, parse_result
+
+Node = Any
+_SCAN_ROLE = "HippoAD.Scan"
+_PART, _RESULT, _CHECKSUM = "HippoAD.Part", "HippoAD.Result", "HippoAD.Checksum"
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that is known of a case is in the scene, so it outlasts saving and reopening."""
+
+    scan: Node
+
+    def part(self, name: str) -> Node | None:
+        """`name` is "segmentation", "saliency", "left" or "right"."""
+        return next((node for node in self.nodes if node.GetAttribute(_PART) == name), None)
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [node for node in result_nodes() if node.GetNodeReference(_SCAN_ROLE) is self.scan]
+
+    @property
+    def surfaces(self) -> list[Node]:
+        return [node for node in self.nodes if node.IsA("vtkMRMLModelNode")]
+
+    @property
+    def result(self) -> Result | None:
+        return parse_result(self.nodes[0].GetAttribute(_RESULT)) if self.nodes else None
+
+    def adopt(self, node: Node, part: str, result: Result) -> None:
+        """Make a node one of this case's, under the scan's transform."""
+        node.SetAttribute(_PART, part)
+        node.SetAttribute(_RESULT, result.to_bytes().decode())
+        node.SetNodeReferenceID(_SCAN_ROLE, self.scan.GetID())
+        node.SetAndObserveTransformNodeID(self.scan.GetTransformNodeID())
+        if part == "segmentation":
+            node.SetAttribute(_CHECKSUM, self._checksum(node))
+
+    def clear(self, keep: Node | None = None) -> None:
+        """Remove the result. `keep`, and an outline that the user has edited, become theirs."""
+        for node in self.nodes:
+            drawn = node.GetAttribute(_CHECKSUM)
+            if node is keep or (drawn and drawn != self._checksum(node)):
+                for name in (_PART, _RESULT, _CHECKSUM):
+                    node.RemoveAttribute(name)
+                node.SetName(f"{node.GetName()} (edited)")
+                node.SetDisplayVisibility(False)
+            else:
+                slicer.mrmlScene.RemoveNode(node)
+
+    def _checksum(self, segmentation: Node) -> str:
+        checksum = 0
+        for segment in segmentation.GetSegmentation().GetSegmentIDs():
+            mask = slicer.util.arrayFromSegmentBinaryLabelmap(segmentation, segment, self.scan)
+            checksum = zlib.crc32(mask.tobytes(), checksum)
+        return str(checksum)
+
+
+def result_nodes() -> list[Node]:
+    """Of every case in the scene."""
+    return [n for n in slicer.util.getNodesByClass("vtkMRMLDisplayableNode") if n.GetAttribute(_PART)]

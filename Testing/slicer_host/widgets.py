@@ -1,0 +1,62 @@
+"""Stand-ins for the CTK and Slicer widgets of the form, with their real property names."""
+
+import slicer
+from PySide6 import QtCore, QtUiTools, QtWidgets
+
+
+def setting(kind, name, default):
+    return QtCore.Property(
+        kind, lambda self: vars(self).get(f"_{name}", default), lambda self, value: setattr(self, f"_{name}", value)
+    )
+
+
+class ctkCollapsibleButton(QtWidgets.QGroupBox):
+    text = QtCore.Property(str, lambda self: self.title(), lambda self, text: self.setTitle(text))
+
+
+class qMRMLNodeComboBox(QtWidgets.QWidget):
+    SLICER_SIGNALS = ("currentNodeChanged(vtkMRMLNode*)",)
+    currentNodeChanged = QtCore.Signal(object)
+    nodeTypes = setting("QStringList", "nodeTypes", [])
+    noneDisplay = setting(str, "noneDisplay", "None")
+    noneEnabled = setting(bool, "noneEnabled", False)
+    showChildNodeTypes = setting(bool, "showChildNodeTypes", True)
+    addEnabled = setting(bool, "addEnabled", True)
+    removeEnabled = setting(bool, "removeEnabled", True)
+    selectNodeUponCreation = setting(bool, "selectNodeUponCreation", True)
+
+    def __init__(self, parent):
+        super().__init__(parent)
+        self._box, self._current = QtWidgets.QComboBox(), None
+        QtWidgets.QHBoxLayout(self).addWidget(self._box)
+        self.layout().setContentsMargins(0, 0, 0, 0)
+
+    def setMRMLScene(self, scene):
+        events = (scene.NodeAddedEvent, scene.NodeRemovedEvent)
+        tags = [scene.AddObserver(event, self._follow_scene) for event in events]
+        self.destroyed.connect(lambda: [scene.RemoveObserver(tag) for tag in tags])
+        self._follow_scene()
+
+    def currentNode(self):
+        return self._current
+
+    def setCurrentNode(self, node):
+        self._box.clear()
+        self._box.addItem(node.GetName() if node else self.noneDisplay)
+        if node is not self._current:
+            self._current = node
+            self.currentNodeChanged.emit(node)
+
+    def _follow_scene(self, *_):
+        nodes = [node for node in slicer.mrmlScene.GetNodes() if node.GetClassName() in self.nodeTypes]
+        fallback = nodes[0] if nodes and not self.noneEnabled else None
+        self.setCurrentNode(self._current if self._current in nodes else fallback)
+
+
+class FormLoader(QtUiTools.QUiLoader):
+    def createWidget(self, kind, parent=None, name=""):
+        if kind.startswith("Q"):
+            return super().createWidget(kind, parent, name)
+        widget = {"ctkCollapsibleButton": ctkCollapsibleButton, "qMRMLNodeComboBox": qMRMLNodeComboBox}[kind](parent)
+        widget.setObjectName(name)
+        return widget
