@@ -18,7 +18,7 @@ class HippoAD(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
         from HippoADLib import resources
-        from HippoADLib.gui.colour_tables import restore_grey
+        from HippoADLib.gui.views import restore_after_import
 
         parent.title = "HippoAD"
         parent.categories = ["Quantification"]
@@ -37,7 +37,7 @@ class HippoAD(ScriptedLoadableModule):
             "credits the segmenter's."
         )
         # Here and not in the panel, since a saved scene can be opened before the panel is.
-        slicer.mrmlScene.AddObserver(slicer.vtkMRMLScene.EndImportEvent, restore_grey)
+        slicer.mrmlScene.AddObserver(slicer.vtkMRMLScene.EndImportEvent, restore_after_import)
 
 
 class HippoADWidget(ScriptedLoadableModuleWidget):

@@ -35,7 +35,7 @@ def mean_shape(labels: list[Image]) -> Mesh:
             resample(label.moved(move), WIDE).data
             for label, move in zip(labels, moves, strict=True)
         )
-        mean = smooth(Image(sum(moved) / len(labels), WIDE.affine), 1.4)
+        mean = smooth(Image(np.mean(list(moved), axis=0), WIDE.affine), 1.4)
         level = np.sort(mean.data, axis=None)[-volume]
         tree = cKDTree(WIDE.points()[mean.data > level])
         moves = [_aligned(own[::5], move, tree) for own, move in zip(points, moves, strict=True)]

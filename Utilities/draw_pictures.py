@@ -40,10 +40,14 @@ def icon() -> PIL.Image.Image:
     for side in SIDES:
         mesh = load_template_mesh().fine.moved(to_left(side))
         x, y, z = mesh.vertices.T
-        pixels = np.c_[256 + 7.5 * (x - 10 * np.sign(x)), 256 - 7.5 * (0.85 * (y + 23) - 0.5 * (z + 14))]
+        pixels = np.c_[
+            256 + 7.5 * (x - 10 * np.sign(x)), 256 - 7.5 * (0.85 * (y + 23) - 0.5 * (z + 14))
+        ]
         for face in mesh.faces[np.argsort((z + 0.6 * y)[mesh.faces].mean(1))]:
             light = 0.45 + 0.55 * abs(mesh.normals[face].mean(0) @ (0, 0.5, 0.85))
-            draw.polygon(pixels[face].ravel().tolist(), tuple(int(light * c) for c in SIDE_COLOURS[side]))
+            draw.polygon(
+                pixels[face].ravel().tolist(), tuple(int(light * c) for c in SIDE_COLOURS[side])
+            )
     return picture.resize((128, 128), PIL.Image.Resampling.LANCZOS)
 
 

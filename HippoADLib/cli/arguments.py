@@ -37,7 +37,7 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     predict = scan_command("predict", "segment, score and explain")
     predict.add_argument(
         "--model", action="append", default=[], metavar="FILE_OR_NAME",
-        help=f"a .hippoad file or a bundled model; may be repeated (default: {resources.DEFAULT_MODEL})",
+        help=f"a .hippoad file or a bundled name; repeatable (default: {resources.DEFAULT_MODEL})",
     )  # fmt: skip
     predict.add_argument(
         "--any-source", action="store_true",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Entry:
-    """`name` is the table's ID or the file's name. `diagnosis` is the table's text, if it has one."""
+    """`name` is the table's ID or the file's name. `diagnosis` is the table's own text."""
 
     name: str
     image: Path
@@ -18,4 +18,4 @@ class Entry:
     @property
     def source(self) -> str:
         """The image's path as results record it. Links are kept, since their names mean more."""
-        return os.path.abspath(self.image)
+        return os.path.abspath(self.image)  # noqa: PTH100

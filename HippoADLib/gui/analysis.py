@@ -23,18 +23,26 @@ class Analysis:
     """
 
     def __init__(
-        self, scan: Node, outline: Node | None, on_step: Callable[[str, float], None], on_done: Callable[[str], None]
+        self,
+        scan: Node,
+        outline: Node | None,
+        on_step: Callable[[str, float], None],
+        on_done: Callable[[str], None],
     ) -> None:
         self.scan, self.running = scan, False
         self._outline, self._on_step, self._on_done = outline, on_step, on_done
-        self._temporary = tempfile.TemporaryDirectory(prefix="HippoAD-", dir=slicer.app.temporaryPath)
+        self._temporary = tempfile.TemporaryDirectory(
+            prefix="HippoAD-", dir=slicer.app.temporaryPath
+        )
         folder = Path(self._temporary.name)
         self._scan_file = folder / "input" / f"{safe_name(scan.GetName())}.nrrd"
         self._outline_file, self._out = folder / "outline.seg.nrrd", folder / "results"
         self._outcome: Event = {}
         try:
             ensure_dependencies(folder)
-            self._worker = Worker(self._write_inputs(), folder / "log.txt", self._heard, self._ended)
+            self._worker = Worker(
+                self._write_inputs(), folder / "log.txt", self._heard, self._ended
+            )
         except BaseException:
             self._temporary.cleanup()
             raise
@@ -87,7 +95,9 @@ class Analysis:
 
 
 def _crash(status: int, output: str) -> str:
-    logging.getLogger(__name__).error("HippoAD's child process ended with status %s:\n%s", status, output)
+    logging.getLogger(__name__).error(
+        "HippoAD's child process ended with status %s:\n%s", status, output
+    )
     last_line = output.strip().rpartition("\n")[2]
     return (
         f"The analysis stopped with status {status}. If memory ran short, close other programs and "

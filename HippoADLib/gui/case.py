@@ -4,7 +4,9 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import slicer
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from HippoADLib.results.result import Result, parse_result
 
@@ -42,28 +44,45 @@ class Case:
         node.SetNodeReferenceID(_SCAN_ROLE, self.scan.GetID())
         node.SetAndObserveTransformNodeID(self.scan.GetTransformNodeID())
         if part == "segmentation":
-            node.SetAttribute(_CHECKSUM, self._checksum(node))
+            node.SetAttribute(_CHECKSUM, _checksum(node))
 
     def clear(self, keep: Node | None = None) -> None:
         """Remove the result. `keep`, and an outline that the user has edited, become theirs."""
         for node in self.nodes:
             drawn = node.GetAttribute(_CHECKSUM)
-            if node is keep or (drawn and drawn != self._checksum(node)):
+            if node is keep or (drawn and drawn != _checksum(node)):
                 for name in (_PART, _RESULT, _CHECKSUM):
                     node.RemoveAttribute(name)
                 node.SetName(f"{node.GetName()} (edited)")
                 node.SetDisplayVisibility(False)
             else:
-                slicer.mrmlScene.RemoveNode(node)
+                remove_node(node)
 
-    def _checksum(self, segmentation: Node) -> str:
-        checksum = 0
-        for segment in segmentation.GetSegmentation().GetSegmentIDs():
-            mask = slicer.util.arrayFromSegmentBinaryLabelmap(segmentation, segment, self.scan)
-            checksum = zlib.crc32(mask.tobytes(), checksum)
-        return str(checksum)
+
+def _checksum(segmentation: Node) -> str:
+    """Of where each segment's voxels are, which saving and reopening leave as it is."""
+    checksum = 0
+    for segment in segmentation.GetSegmentation().GetSegmentIDs():
+        image = slicer.vtkOrientedImageData()
+        segmentation.GetBinaryLabelmapRepresentation(segment, image)
+        if not image.IsEmpty():
+            values = vtk_to_numpy(image.GetPointData().GetScalars())
+            voxels = np.argwhere(values.reshape(image.GetDimensions(), order="F"))
+            checksum = zlib.crc32((voxels + image.GetExtent()[::2]).tobytes(), checksum)
+    return str(checksum)
+
+
+def remove_node(node: Node) -> None:
+    """With its display nodes, of which a legend is one."""
+    displays = [node.GetNthDisplayNode(n) for n in range(node.GetNumberOfDisplayNodes())]
+    # A view gives a volume a new display node, and a legend needs its primary one: hence the order.
+    for each in (*displays[:0:-1], node, *displays[:1]):
+        if slicer.mrmlScene.IsNodePresent(each):
+            slicer.mrmlScene.RemoveNode(each)
 
 
 def result_nodes() -> list[Node]:
     """Of every case in the scene."""
-    return [n for n in slicer.util.getNodesByClass("vtkMRMLDisplayableNode") if n.GetAttribute(_PART)]
+    return [
+        n for n in slicer.util.getNodesByClass("vtkMRMLDisplayableNode") if n.GetAttribute(_PART)
+    ]

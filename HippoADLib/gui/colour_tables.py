@@ -11,7 +11,11 @@ SIZE = 255
 # In the overlay, values below this share of the range are clear.
 CLEAR_SHARE = 0.15
 _TAG = "HippoAD.Colours"
-_STOPS = {"diverging": colours.DIVERGING, "overlay": colours.DIVERGING, "sequential": colours.SEQUENTIAL}
+_STOPS = {
+    "diverging": colours.DIVERGING,
+    "overlay": colours.DIVERGING,
+    "sequential": colours.SEQUENTIAL,
+}
 
 
 def colour_node(kind: str) -> Any:
@@ -26,13 +30,15 @@ def colour_node(kind: str) -> Any:
     stops = np.array(_STOPS[kind]) / 255
     for index, place in enumerate(np.linspace(-1, 1, SIZE)):
         colour = [np.interp(place, np.linspace(-1, 1, len(stops)), channel) for channel in stops.T]
-        node.SetColor(index, str(index), *colour, float(kind != "overlay" or abs(place) > CLEAR_SHARE))
-    restore_grey()
+        node.SetColor(
+            index, str(index), *colour, float(kind != "overlay" or abs(place) > CLEAR_SHARE)
+        )
+    set_not_seen_colour()
     return node
 
 
-def restore_grey(*_: object) -> None:
-    """A saved scene loses the colour of NaN, and VTK's own, dark red, would read as saliency."""
+def set_not_seen_colour() -> None:
+    """For NaN. VTK's own colour for it, dark red, would read as strong saliency."""
     for node in _own_nodes():
         node.GetLookupTable().SetNanColor(*np.array(colours.NOT_SEEN) / 255, 1.0)
         node.Modified()

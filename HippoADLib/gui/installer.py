@@ -18,7 +18,9 @@ def ensure_dependencies(folder: Path) -> None:
     from slicer import packaging
 
     lines = resources.REQUIREMENTS.read_text(encoding="utf-8").splitlines()
-    wanted = {re.split("[<>=]", line)[0].lower(): line for line in lines if not line.startswith("#")}
+    wanted = {
+        re.split("[<>=]", line)[0].lower(): line for line in lines if not line.startswith("#")
+    }
     try:
         # Before captum, which would otherwise have pip choose a build of several gigabytes.
         if not packaging.pip_check(wanted["torch"]):
@@ -30,7 +32,9 @@ def ensure_dependencies(folder: Path) -> None:
         others = [line for name, line in wanted.items() if name not in BUNDLED]
         packaging.pip_ensure(others, constraints=constraints, requester="HippoAD")
     except RuntimeError as error:
-        raise HippoADError("The Python packages were not installed", "Press Apply to be asked again") from error
+        raise HippoADError(
+            "The Python packages were not installed", "Press Apply to be asked again"
+        ) from error
     except subprocess.CalledProcessError as error:
         raise HippoADError(
             "pip could not install the Python packages",
@@ -41,7 +45,8 @@ def ensure_dependencies(folder: Path) -> None:
 def _install_torch(versions: str) -> None:
     if importlib.util.find_spec("PyTorchUtils") is None:
         raise HippoADError(
-            "PyTorch is missing", "Install the PyTorch extension in the Extensions Manager, and restart Slicer"
+            "PyTorch is missing",
+            "Install the PyTorch extension in the Extensions Manager, and restart Slicer",
         )
     logic = importlib.import_module("PyTorchUtils").PyTorchUtilsLogic()
     if logic.installTorch(askConfirmation=True, torchVersionRequirement=versions) is None:

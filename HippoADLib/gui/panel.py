@@ -120,6 +120,9 @@ def _as_html(result: Result) -> str:
         f'<tr><td>{label}&nbsp;&nbsp;</td><td align="right">{value}</td></tr>'
         for label, value in wording.measurement_rows(result)
     ]
-    notes = [result.message, *(" ".join(wording.model_sentences(p["model"])) for p in result.predictions)]
+    notes = [
+        result.message,
+        *(" ".join(wording.model_sentences(p["model"])) for p in result.predictions),
+    ]
     paragraphs = [f"<p>{html.escape(note)}</p>" for note in notes if note]
     return "".join([*scores, "<table>", *rows, "</table>", *paragraphs])

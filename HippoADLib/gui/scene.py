@@ -8,7 +8,7 @@ import vtk
 
 from HippoADLib import resources
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui.case import Case, Node
+from HippoADLib.gui.case import Case, Node, remove_node
 from HippoADLib.gui.colour_tables import colour_node
 from HippoADLib.results import files
 from HippoADLib.results.colours import NOT_SEEN, SIDE_COLOURS
@@ -23,7 +23,9 @@ def load_result(folder: Path, scan: Node) -> Case:
         case.adopt(_saliency(folder / files.saliency_names(1)[0], scan), "saliency", result)
     for side in SIDE_COLOURS:
         if (name := files.representation_file("mesh", side)) in result.files:
-            case.adopt(_surface(folder / name, f"{scan.GetName()} {side} hippocampus"), side, result)
+            case.adopt(
+                _surface(folder / name, f"{scan.GetName()} {side} hippocampus"), side, result
+            )
     return case
 
 
@@ -35,16 +37,21 @@ def write_scan(scan: Node, path: Path) -> None:
     matrix = vtk.vtkMatrix4x4()
     if to_world(scan.GetParentTransformNode(), None, matrix) and matrix.Determinant() < 0:
         raise HippoADError(
-            "The volume is under a transform that swaps left and right", "Harden or remove the transform"
+            "The volume is under a transform that swaps left and right",
+            "Harden or remove the transform",
         )
     _write(slicer.vtkMRMLVolumeArchetypeStorageNode(), scan, path)
 
 
 def write_segmentation(segmentation: Node, scan: Node, path: Path) -> None:
     if segmentation.GetTransformNodeID() != scan.GetTransformNodeID():
-        raise HippoADError("The outline and the scan are under different transforms", "Harden them first")
+        raise HippoADError(
+            "The outline and the scan are under different transforms", "Harden them first"
+        )
     if segmentation.GetSegmentation().GetSourceRepresentationName() != "Binary labelmap":
-        raise HippoADError("The outline is not a label map", "Open it in the Segment Editor, which converts it")
+        raise HippoADError(
+            "The outline is not a label map", "Open it in the Segment Editor, which converts it"
+        )
     _write(slicer.vtkMRMLSegmentationStorageNode(), segmentation, path)
 
 
@@ -54,18 +61,24 @@ def _write(storage: Node, node: Node, path: Path) -> None:
     storage.SetFileName(str(path))
     storage.SetUseCompression(False)
     if not storage.WriteData(node):
-        raise HippoADError("the file could not be written", "Check the space in Slicer's temporary folder", path)
+        raise HippoADError(
+            "the file could not be written", "Check the space in Slicer's temporary folder", path
+        )
 
 
 def _segmentation(folder: Path, result: Result, scan: Node) -> Node:
     labels = _read_volume(folder / files.LABELS, "vtkMRMLLabelMapVolumeNode", "labels")
     # NIfTI's reader drops a shear, which a hardened transform can leave in a scan.
-    labels.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(np.array(result.geometry["scan_affine"])))
-    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", f"{scan.GetName()} hippocampi")
+    labels.SetIJKToRASMatrix(
+        slicer.util.vtkMatrixFromArray(np.array(result.geometry["scan_affine"]))
+    )
+    node = slicer.mrmlScene.AddNewNodeByClass(
+        "vtkMRMLSegmentationNode", f"{scan.GetName()} hippocampi"
+    )
     node.CreateDefaultDisplayNodes()
     node.SetReferenceImageGeometryParameterFromVolumeNode(scan)
     slicer.vtkSlicerSegmentationsModuleLogic.ImportLabelmapToSegmentationNode(labels, node)
-    slicer.mrmlScene.RemoveNode(labels)
+    remove_node(labels)
 
     sides = {label: side for side, label in result.segmentation["labels"].items()}
     for segment in map(node.GetSegmentation().GetSegment, node.GetSegmentation().GetSegmentIDs()):

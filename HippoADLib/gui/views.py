@@ -1,19 +1,36 @@
 """Showing a case in the slice views and the 3D view."""
 
 import numpy as np
+import qt
 import slicer
 import vtk
 from numpy.typing import NDArray
 
 from HippoADLib.gui.case import Case, Node, result_nodes
-from HippoADLib.gui.colour_tables import colour_node
+from HippoADLib.gui.colour_tables import colour_node, set_not_seen_colour
 
 # Each scalar of the surfaces, with its legend's title.
-COLOURINGS = {"Saliency": "Saliency (+ raises the score)", "Asymmetry": "Asymmetry (mm)", "Thickness": "Thickness (mm)"}
+COLOURINGS = {
+    "Saliency": "Saliency (+ raises the score)",
+    "Asymmetry": "Asymmetry (mm)",
+    "Thickness": "Thickness (mm)",
+}
 OVERLAY_OPACITY = 0.6
 FIELD_OF_VIEW_MM = 110.0
 # From above and in front, where both hippocampi are seen flat and the left one is on the left.
 CAMERA_OFFSET_MM = np.array([0.0, 100.0, 150.0])
+
+
+def restore_after_import(*_: object) -> None:
+    """What a saved scene does not hold: the surfaces' grey, and the camera's clipping range."""
+    if result_nodes():
+        set_not_seen_colour()
+        qt.QTimer.singleShot(0, _reset_clipping)  # once the views hold the surfaces
+
+
+def _reset_clipping() -> None:
+    for camera in slicer.util.getNodesByClass("vtkMRMLCameraNode"):
+        camera.ResetClippingRange()
 
 
 def show_scan(scan: Node) -> None:
@@ -39,7 +56,9 @@ def show_case(case: Case, colouring: str) -> None:
 
 def colour_surfaces(case: Case, colouring: str) -> None:
     """By one of `COLOURINGS`, on one scale for both sides. Without that scalar they are grey."""
-    shown = [node for node in case.surfaces if node.GetPolyData().GetPointData().HasArray(colouring)]
+    shown = [
+        node for node in case.surfaces if node.GetPolyData().GetPointData().HasArray(colouring)
+    ]
     for node in result_nodes():
         if legend := slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node):
             legend.SetVisibility(False)
@@ -51,7 +70,9 @@ def colour_surfaces(case: Case, colouring: str) -> None:
     for node in shown:
         display = node.GetDisplayNode()
         display.SetActiveScalar(colouring, vtk.vtkAssignAttribute.POINT_DATA)
-        display.SetAndObserveColorNodeID(colour_node("diverging" if low < 0 else "sequential").GetID())
+        display.SetAndObserveColorNodeID(
+            colour_node("diverging" if low < 0 else "sequential").GetID()
+        )
         display.SetScalarRangeFlag(slicer.vtkMRMLDisplayNode.UseManualScalarRange)
         display.SetScalarRange(low, high)
     _show_legend(shown[0], COLOURINGS[colouring])
@@ -60,8 +81,13 @@ def colour_surfaces(case: Case, colouring: str) -> None:
 def _range(case: Case, surfaces: list[Node], colouring: str) -> tuple[float, float]:
     """Saliency has the overlay's range, so that one legend serves both."""
     if colouring == "Saliency" and (overlay := case.part("saliency")):
-        return overlay.GetDisplayNode().GetWindowLevelMin(), overlay.GetDisplayNode().GetWindowLevelMax()
-    values = np.concatenate([slicer.util.arrayFromModelPointData(node, colouring) for node in surfaces])
+        return (
+            overlay.GetDisplayNode().GetWindowLevelMin(),
+            overlay.GetDisplayNode().GetWindowLevelMax(),
+        )
+    values = np.concatenate(
+        [slicer.util.arrayFromModelPointData(node, colouring) for node in surfaces]
+    )
     limit = float(np.nanpercentile(np.abs(values), 99))
     return (0.0 if colouring == "Thickness" else -limit), limit
 
@@ -69,11 +95,12 @@ def _range(case: Case, surfaces: list[Node], colouring: str) -> tuple[float, flo
 def _show_legend(surface: Node, title: str) -> None:
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(surface)
     legend.SetTitleText(title)
-    legend.SetLabelFormat("%.2f")
+    legend.SetLabelFormat(" %.1f ")
     legend.SetNumberOfLabels(5)
+    legend.GetLabelTextProperty().SetFontFamilyToArial()
     legend.SetOrientation(slicer.vtkMRMLColorLegendDisplayNode.Horizontal)
-    legend.SetSize(0.2, 0.7)  # the short side, then the long one
-    legend.SetPosition(0.3, 0.03)
+    legend.SetSize(0.17, 0.55)  # the short side, then the long one
+    legend.SetPosition(0.45, 0.02)
     legend.SetVisibility(True)
 
 
@@ -103,7 +130,7 @@ def _aim(case: Case) -> None:
         camera.SetPosition(*(centre + CAMERA_OFFSET_MM))
         camera.SetViewUp(0, 1, 0)
         camera.GetCamera().OrthogonalizeViewUp()
-        camera.ResetClippingRange()
+    _reset_clipping()
 
 
 def _in_world(case: Case, point: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -27,7 +27,11 @@ class Worker:
     """
 
     def __init__(
-        self, words: Sequence[str], log: Path, on_event: Callable[[Event], None], on_exit: Callable[[int, str], None]
+        self,
+        words: Sequence[str],
+        log: Path,
+        on_event: Callable[[Event], None],
+        on_exit: Callable[[int, str], None],
     ) -> None:
         python = shutil.which("PythonSlicer")
         if python is None:

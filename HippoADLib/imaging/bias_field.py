@@ -16,7 +16,7 @@ ITERATIONS = (6, 6)
 
 
 def estimate_bias_field(scan: Image, template_to_scan: Array) -> Image:
-    """The smooth factor by which the scan is too bright, in the scan's space; about 1 on average."""
+    """The smooth factor by which the scan is too bright, in the scan's space; near 1."""
     values = resample(scan, FIELD_GRID.moved(template_to_scan))
     template, brain = template_on_field_grid()
     tissue = brain & (values.data > 0.005)
@@ -42,7 +42,7 @@ def template_on_field_grid() -> tuple[Array, Array]:
 
 
 def _trend(log_ratio: Array, tissue: Array) -> Array:
-    """A cubic through the ratio to the template. From it N4 needs a dozen iterations, not hundreds."""
+    """A cubic through the ratio to the template, after which a dozen N4 iterations do."""
     unit = np.indices(FIELD_GRID.shape).reshape(3, -1).T / FIELD_GRID.shape * 2 - 1
     terms, target, usable = polynomial_terms(unit, degree=3), log_ratio.ravel(), tissue.ravel()
     weights = usable

@@ -38,7 +38,7 @@ def conform(scan: Image) -> Image:
 
 
 def freesurfer_grid(scan: Grid) -> Grid:
-    """The grid of FreeSurfer's `mri_convert --conform`: 256³, 1 mm, LIA, about the scan's centre."""
+    """The grid of `mri_convert --conform`: 256³, 1 mm, LIA, about the scan's centre."""
     affine = np.eye(4)
     affine[:3, :3] = [[-1, 0, 0], [0, 0, 1], [0, -1, 0]]
     centre = transform_points(scan.affine, np.array(scan.shape) / 2)

@@ -1,5 +1,7 @@
 """Writing images and transforms that Slicer opens in the right place."""
 
+import io
+import re
 from pathlib import Path
 
 import nibabel as nib
@@ -27,7 +29,10 @@ def write_nrrd(image: Image, path: Path) -> None:
         "space origin": to_lps[:3, 3],
         "kinds": ["domain"] * 3,
     }
-    nrrd.write(str(path), image.data, header, compression_level=1)
+    content = io.BytesIO()
+    nrrd.write(content, image.data, header, compression_level=1)
+    # Without the comments, which hold the time, one input gives one file.
+    path.write_bytes(re.sub(rb"\n(#.*\n)+", b"\n", content.getvalue(), count=1))
 
 
 def write_transform(scan_to_template: Array, path: Path) -> None:

@@ -11,7 +11,9 @@ from HippoADLib.imaging.resampling import resample, sample, smooth
 from HippoADLib.imaging.template import Side
 from HippoADLib.learning.model import Model
 
-STEPS = 24
+# More steps are taken until the attributions sum to the change in the logit within this share.
+STEPS, COMPLETENESS = (16, 48, 144), 0.015
+BATCH_VOXELS = 600_000
 MM3_PER_CM3 = 1000
 # Attributions of single voxels are speckled.
 DISPLAY_SIGMA_MM = 1.0
@@ -45,14 +47,15 @@ class Saliency:
 
 def explain(model: Model, one_input: Array) -> Saliency:
     inputs, baseline = torch.from_numpy(one_input)[None], torch.from_numpy(model.baseline)[None]
-    attributions = IntegratedGradients(model.logits).attribute(
-        inputs, baseline, n_steps=STEPS, internal_batch_size=max(1, 600_000 // inputs.numel())
-    )
-    values = attributions[0].detach().numpy().astype(np.float32)
+    change = float(model.logits(inputs) - model.logits(baseline))
+    method, batch = IntegratedGradients(model.logits), max(1, BATCH_VOXELS // inputs.numel())
+    for steps in STEPS:
+        attributions = method.attribute(inputs, baseline, n_steps=steps, internal_batch_size=batch)
+        values = attributions[0].detach().numpy().astype(np.float32)
+        if abs(values.sum() - change) <= COMPLETENESS * abs(change):
+            break
     sides = {
         side: smooth(Image(own * MM3_PER_CM3, model.recipe.box.grid(side).affine), DISPLAY_SIGMA_MM)
         for side, own in zip(model.recipe.sides, values, strict=True)
     }
-    return Saliency(
-        sides, float(values.sum()), float(model.logits(inputs) - model.logits(baseline))
-    )
+    return Saliency(sides, float(values.sum()), change)

@@ -13,7 +13,7 @@ from HippoADLib.imaging.image import Array
 
 @dataclass(frozen=True)
 class Task:
-    """`loss` takes logits (batch, sides) and targets (batch,); `metrics` takes scores and targets."""
+    """`loss` takes logits (batch, sides) and targets (batch,). `metrics` takes scores."""
 
     loss: Callable[[Tensor, Tensor], Tensor]
     score: Callable[[Array], Array]

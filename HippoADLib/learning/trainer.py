@@ -11,6 +11,9 @@ from HippoADLib.learning.augmentation import augment_boxes
 from HippoADLib.learning.tasks import Task
 from HippoADLib.networks.resnet import ResNet
 
+# The running average of the weights looks back over this share of the training.
+AVERAGED_SHARE = 0.08
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -35,8 +38,10 @@ def train_network(
     """
     inputs, targets = training
     network = ResNet(settings.widths)
+    batches = max(1, len(inputs) // settings.batch)
+    decay = 1 - 1 / max(1, AVERAGED_SHARE * settings.epochs * batches)
     average = AveragedModel(
-        network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True
+        network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True
     ).eval()
     optimiser = torch.optim.AdamW(
         network.parameters(), settings.rate, weight_decay=settings.weight_decay
@@ -44,9 +49,7 @@ def train_network(
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.epochs)
     best_loss, best = float("inf"), copy.deepcopy(network.state_dict())
     for _ in range(settings.epochs):
-        for batch in torch.randperm(len(inputs)).tensor_split(
-            max(1, len(inputs) // settings.batch)
-        ):
+        for batch in torch.randperm(len(inputs)).tensor_split(batches):
             optimiser.zero_grad()
             task.loss(network(augment_boxes(inputs[batch])), targets[batch]).backward()
             optimiser.step()

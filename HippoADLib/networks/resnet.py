@@ -21,7 +21,7 @@ class ResidualBlock(nn.Module):
 
 
 class ResNet(nn.Module):
-    """(batch, sides, x, y, z) to one logit for each side, (batch, sides). The sides share weights."""
+    """(batch, sides, x, y, z) to logits (batch, sides). The sides share weights."""
 
     def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 
 from HippoADLib.networks.layers import conv_norm_relu
@@ -25,9 +26,11 @@ class UNet(nn.Module):
         self.up = nn.ModuleList(nn.ConvTranspose3d(a, b, 2, stride=2) for a, b in steps)
         self.merge = nn.ModuleList(conv_norm_relu(b, b) for _, b in steps)
         self.head = nn.Conv3d(WIDTHS[0], outputs, 1)
+        # The layout in which a CPU's convolutions are fastest.
+        self.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
 
     def forward(self, x: Tensor) -> Tensor:
-        skips = []
+        x, skips = x.contiguous(memory_format=torch.channels_last_3d), []
         for block in self.down:
             x = block(x)
             skips.append(x)

@@ -32,7 +32,7 @@ def write_picture(subject: Subject, path: Path) -> None:
 def _centre(subject: Subject, side: Side) -> Array:
     outline = subject.segmentation.outlines.get(side)
     if outline is None or not len(outline.points):
-        return np.asarray(BOX_CENTRE_MM + (-27 if side == "left" else 27, 0, 0))
+        return np.asarray(np.add(BOX_CENTRE_MM, (-27 if side == "left" else 27, 0, 0)))
     return np.asarray(outline.points.mean(0))
 
 

@@ -51,8 +51,8 @@ def build_input(subject: Subject, recipe: Recipe, any_source: bool = False) -> A
     wanted = recipe.segmentation_source
     if wanted and wanted != found.segmentation_source and not any_source:
         raise RefusalError(
-            f"the model learned from {wanted} outlines, and these are {found.segmentation_source} ones, "
-            "whose boundary differs",
+            f"the model learned from {wanted} outlines, and these are "
+            f"{found.segmentation_source} ones, whose boundary differs",
             f"Use {wanted} outlines, or insist with --any-source",
         )
     if recipe.mesh_topologies and recipe.mesh_topologies != found.mesh_topologies:

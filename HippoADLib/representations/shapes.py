@@ -1,4 +1,4 @@
-"""Mesh and point cloud: (n, 3) points, first in the template's space, then as a network reads them."""
+"""Mesh and point cloud: (n, 3) points, centred and scaled, the right mirrored."""
 
 import numpy as np
 

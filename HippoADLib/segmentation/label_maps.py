@@ -14,8 +14,9 @@ from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.template import SIDES, Side
 from HippoADLib.segmentation.outline import LABELS, Segmentation
 
-# FreeSurfer's largest parcellations have about 200 labels; an image has more grey values.
-MAX_LABELS = 250
+# The share of labelled voxels that equal their neighbour: 0.7 and more in label maps, 0.3 and less
+# in scans.
+MIN_FLATNESS = 0.4
 # Shares of the built-in outline: what an unnamed label must hold to be taken for the hippocampus,
 # and what a second one must hold, while lying mostly inside it, to make the choice ambiguous.
 MAIN_SHARE, PART_SHARE = 0.25, 0.2
@@ -82,8 +83,8 @@ def _as_labels(image: Image, path: Path) -> Image:
     if not image.data.any():
         return image
     image = image.cropped(window_of(image.data != 0, margin=2))
-    values = np.unique(image.data[::2, ::2, ::2])
-    if len(values) > MAX_LABELS or (values != np.round(values)).any() or values.min() < 0:
+    rows = image.data[:, ::2, ::2]
+    if np.mean(rows[1:] == rows[:-1], where=rows[1:] != 0) < MIN_FLATNESS or (rows % 1).any():
         raise RefusalError("the file holds grey values, not labels", "Name the label map", path)
     return image
 

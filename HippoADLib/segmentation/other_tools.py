@@ -54,7 +54,7 @@ def _file_in(folder: Path) -> Path:
 def _read_first(
     file: Path, stored: Grid, scan_to_template: Array, guide: Segmentation
 ) -> Segmentation:
-    """Any one file of a run stands for all: the label map and each side's mesh, where they exist."""
+    """Any one file of a run stands for all that exist: the label map and each side's mesh."""
     prefix = _FIRST_ENDING.sub("", file.name)
     run = [f for f in sorted(file.parent.iterdir()) if _FIRST_ENDING.sub("", f.name) == prefix]
     labels = next((f for f in (file, *run) if "_firstseg" in f.name), None)

@@ -35,7 +35,7 @@ def _outline(scan: RegisteredScan, side: Side) -> Outline:
     covered = scan.covers(grid)
     inputs = torch.from_numpy(network_input(scan.sample(grid).data, covered))[None]
     with torch.inference_mode():
-        logits = _network()(inputs.contiguous(memory_format=torch.channels_last_3d))
+        logits = _network()(inputs)
     probability = logits[0, 0].sigmoid().numpy() * covered
     share = main_piece(Image(probability, grid.affine))
     # The Dice that the network expects of its own outline. Stray pieces count against it.
@@ -48,4 +48,4 @@ def _outline(scan: RegisteredScan, side: Side) -> Outline:
 def _network() -> UNet:
     network = UNet(inputs=2, outputs=1)
     network.load_state_dict(load_file(resources.SEGMENTER))
-    return network.to(memory_format=torch.channels_last_3d).eval()
+    return network.eval()

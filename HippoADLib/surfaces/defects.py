@@ -33,7 +33,7 @@ def _crossing_pairs(mesh: Mesh, normals: Array) -> Array:
     near = np.linalg.norm(centres[a] - centres[b], axis=1) < radii[a] + radii[b]
     a, b = a[near], b[near]
     crossing = _pierces(corners[a], corners[b]) | _pierces(corners[b], corners[a])
-    return np.r_[a[crossing], b[crossing]]
+    return np.concatenate([a[crossing], b[crossing]])
 
 
 def _pierces(first: Array, second: Array) -> Array:

@@ -7,11 +7,11 @@ the surface a vertex ends. The mesh stays a sphere whatever holes or handles the
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.spatial import cKDTree
-from scipy.spatial.transform import Rotation
 
 from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.image import Array, Image
@@ -96,7 +96,12 @@ class _Target:
         gap = partners[:, :3] - mesh.vertices[owner]
         normal = mesh.normals[owner]
         gap = sliding * gap + (1 - sliding) * normal * dot(gap, normal)[:, None]
-        return np.asarray(sum_by(owner, gap, len(features)) / np.bincount(owner)[:, None])
+        # A part of the label that no vertex is near yet counts for more.
+        weight = 1 + np.minimum(dot(gap, gap), 4) * (np.arange(len(gap)) >= len(features))
+        return np.asarray(
+            sum_by(owner, weight[:, None] * gap, len(features))
+            / np.bincount(owner, weight)[:, None]
+        )
 
     def distance_mm(self, vertices: Array) -> float:
         there = _tree(self.mesh.vertices).query(vertices)[0]
@@ -113,15 +118,14 @@ def _tree(points: Array) -> cKDTree:
 
 
 def _on_axes(template: Mesh, target: Mesh) -> Array:
-    """The template's vertices with the target's centre, long axis and size."""
+    """The template's vertices with the target's centre, axes and size."""
     centred = [mesh.vertices - mesh.vertices.mean(0) for mesh in (template, target)]
-    (own_spread, own_axes), (spread, axes) = (
-        np.linalg.eigh(np.cov(points.T)) for points in centred
-    )
-    own_axis, axis = own_axes[:, -1], axes[:, -1]
-    turn = Rotation.align_vectors(axis * np.sign(axis @ own_axis), own_axis)[0]
+    (own_spread, own_axes), (spread, axes) = (np.linalg.eigh(np.cov(c.T)) for c in centred)
+    # Axes have no sign: of the four turns that match them, the smallest is taken.
+    turns = [axes * signs @ own_axes.T for signs in product((1, -1), repeat=3)]
+    turn = max((turn for turn in turns if np.linalg.det(turn) > 0), key=np.trace)
     scale = np.sqrt(spread.sum() / own_spread.sum())
-    return np.asarray(scale * turn.apply(centred[0]) + target.vertices.mean(0))
+    return np.asarray(scale * centred[0] @ turn.T + target.vertices.mean(0))
 
 
 def _subdivided(vertices: Array) -> Mesh:

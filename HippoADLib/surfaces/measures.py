@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from HippoADLib.imaging.image import Array
 from HippoADLib.imaging.template import MIRROR
@@ -11,24 +12,34 @@ from HippoADLib.surfaces.mesh import Mesh, dot, neighbour_mean, rigid_alignment
 START_RADIUS_MM = 9.0
 # Bumps lower than this do not stop a ball, or every voxel's step would read as thin.
 ROUGHNESS_MM = 0.4
+# A ball reaches the vertices that are this near to it.
+REACH_MM = 0.6
 
 
 def thickness_mm(mesh: Mesh) -> Array:
-    """At each vertex, the diameter of the largest ball inside the mesh that touches it there."""
-    vertices, normals = mesh.vertices, mesh.normals
-    tree, radii = cKDTree(vertices), np.full(len(vertices), START_RADIUS_MM)
-    active = np.arange(len(vertices))
+    """At each vertex, the diameter of the largest ball inside the mesh that reaches it."""
+    centres, radii = _inner_balls(mesh)
+    reached = cdist(mesh.vertices, centres) <= radii + REACH_MM
+    thickness = 2 * np.max(reached * radii, axis=1)
+    return np.asarray(neighbour_mean(mesh.faces) @ thickness)
+
+
+def _inner_balls(mesh: Mesh) -> tuple[Array, Array]:
+    """A ball under every second vertex, shrunk along its normal until no other vertex is inside."""
+    vertices, normals, tree = mesh.vertices[::2], mesh.normals[::2], cKDTree(mesh.vertices)
+    depths, active = np.full(len(vertices), START_RADIUS_MM), np.arange(len(vertices))
     for _ in range(8):
-        centres = vertices[active] - radii[active, None] * normals[active]
-        chord = vertices[active] - vertices[tree.query(centres, eps=0.02)[1]]
-        depth = dot(chord, normals[active])
-        through = dot(chord, chord) / np.maximum(2 * depth, 1e-9)
-        smaller = (depth > ROUGHNESS_MM) & (through < radii[active] - 0.01)
+        centres = vertices[active] - depths[active, None] * normals[active]
+        chord = vertices[active] - mesh.vertices[tree.query(centres, eps=0.02)[1]]
+        below = dot(chord, normals[active])
+        through = dot(chord, chord) / np.maximum(2 * below, 1e-9)
+        smaller = (below > ROUGHNESS_MM) & (through < depths[active] - 0.01)
         active = active[smaller]
-        radii[active] = through[smaller]
-    # The neighbours cap the odd ball that a bump let through.
-    around = neighbour_mean(mesh.faces)
-    return np.asarray(2 * np.minimum(radii, around @ radii))
+        depths[active] = through[smaller]
+    centres = vertices - depths[:, None] * normals
+    radii, nearest = tree.query(centres)
+    inside = dot(mesh.vertices[nearest] - centres, mesh.normals[nearest]) > 0
+    return centres[inside], radii[inside]
 
 
 def asymmetry_mm(left: Mesh, right: Mesh) -> Array:

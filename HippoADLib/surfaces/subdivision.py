@@ -1,4 +1,4 @@
-"""Butterfly subdivision (Dyn et al. 1990, with the weights of Zorin et al. 1996 at irregular vertices)."""
+"""Butterfly subdivision, in its modified form with special weights at irregular vertices."""
 
 import numpy as np
 from scipy import sparse

@@ -27,7 +27,7 @@ def train(
         )
     entries = list_scans([cohort], aligned=aligned)
     targets = np.array([diagnosis_class(entry) for entry in entries])
-    inputs = []
+    inputs: list[Array] = []
     for entry in entries:
         recipe, one_input = _input_of(entry, recipe, first=not inputs)
         inputs.append(one_input)

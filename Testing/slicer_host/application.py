@@ -66,7 +66,9 @@ class Application:
 
         self.temporary = folder / "temporary files"
         self.temporary.mkdir()
-        slicer.app = types.SimpleNamespace(temporaryPath=str(self.temporary), applicationLogic=lambda: self.logic)
+        slicer.app = types.SimpleNamespace(
+            temporaryPath=str(self.temporary), applicationLogic=lambda: self.logic
+        )
         sys.modules["qt"] = pythonqt.qt_module(QUiLoader=FormLoader)
         provide("packaging", pip_check=pip_check, pip_ensure=pip_ensure)
         provide(
@@ -94,11 +96,16 @@ class Application:
         self._data_io.SetMRMLApplicationLogic(self.logic)
         self._data_io.SetAndObserveDataIOManager(self._remote.GetDataIOManager())
         self.logic.SetMRMLSceneDataIO(self.scene, self._remote, self._data_io)
-        self.logics = {name: attached(getattr(slicer, kind)(), self.logic) for name, kind in LOGICS.items()}
+        self.logics = {
+            name: attached(getattr(slicer, kind)(), self.logic) for name, kind in LOGICS.items()
+        }
         for name, logic in self.logics.items():
             self.logic.SetModuleLogic(name, logic)
         self.logic.SetColorLogic(self.logics["Colors"])
-        modules = {name.lower(): types.SimpleNamespace(logic=lambda found=logic: found) for name, logic in self.logics.items()}
+        modules = {
+            name.lower(): types.SimpleNamespace(logic=lambda found=logic: found)
+            for name, logic in self.logics.items()
+        }
         slicer.modules = types.SimpleNamespace(**modules)
 
     def open_module(self, path):

@@ -58,12 +58,23 @@ class Handle:
         getattr(self.real, name).connect(slot)
 
 
+class Class:
+    def __init__(self, real):
+        self.real = real
+
+    def __call__(self, *arguments):
+        return positional(self.real)(*arguments)
+
+    def __getattr__(self, name):
+        return positional(getattr(self.real, name))
+
+
 def qt_module(**replacements):
     def find(name):
         for source in (types.SimpleNamespace(**replacements), QtCore, QtGui, QtWidgets):
             if found := getattr(source, name, None):
                 is_object = isinstance(found, type) and issubclass(found, QtCore.QObject)
-                return positional(found) if is_object and name != "QFile" else found
+                return Class(found) if is_object and name != "QFile" else found
         raise AttributeError(name)
 
     module = types.ModuleType("qt")

@@ -26,7 +26,11 @@ class Viewer:
         self.window.Render()
         camera = vtk.vtkWindowToImageFilter(input=self.window, read_front_buffer=False)
         camera.Update()
-        return vtk_to_numpy(camera.GetOutput().GetPointData().GetScalars()).reshape(*SIZE[::-1], 3)[::-1].copy()
+        return (
+            vtk_to_numpy(camera.GetOutput().GetPointData().GetScalars())
+            .reshape(*SIZE[::-1], 3)[::-1]
+            .copy()
+        )
 
 
 class ThreeDViewer(Viewer):
@@ -44,7 +48,11 @@ class ThreeDViewer(Viewer):
 
 
 class SliceViewer(Viewer):
-    MANAGERS = ("ModelSliceDisplayableManager", "SegmentationsDisplayableManager2D", "ColorLegendDisplayableManager")
+    MANAGERS = (
+        "ModelSliceDisplayableManager",
+        "SegmentationsDisplayableManager2D",
+        "ColorLegendDisplayableManager",
+    )
 
     def __init__(self, application, name, orientation):
         self.logic = attached(slicer.vtkMRMLSliceLogic(), application)
@@ -60,6 +68,7 @@ class SliceViewer(Viewer):
         self.renderer.AddViewProp(self.image)
 
     def pixels(self):
+        self.node.Modified()  # the application's resizing and repainting do this
         blended = self.logic.GetImageDataConnection()
         self.image.GetMapper().SetInputConnection(blended)
         self.image.SetVisibility(blended is not None)

@@ -6,7 +6,9 @@ from PySide6 import QtCore, QtUiTools, QtWidgets
 
 def setting(kind, name, default):
     return QtCore.Property(
-        kind, lambda self: vars(self).get(f"_{name}", default), lambda self, value: setattr(self, f"_{name}", value)
+        kind,
+        lambda self: vars(self).get(f"_{name}", default),
+        lambda self, value: setattr(self, f"_{name}", value),
     )
 
 
@@ -48,7 +50,9 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
             self.currentNodeChanged.emit(node)
 
     def _follow_scene(self, *_):
-        nodes = [node for node in slicer.mrmlScene.GetNodes() if node.GetClassName() in self.nodeTypes]
+        nodes = [
+            node for node in slicer.mrmlScene.GetNodes() if node.GetClassName() in self.nodeTypes
+        ]
         fallback = nodes[0] if nodes and not self.noneEnabled else None
         self.setCurrentNode(self._current if self._current in nodes else fallback)
 
@@ -57,6 +61,9 @@ class FormLoader(QtUiTools.QUiLoader):
     def createWidget(self, kind, parent=None, name=""):
         if kind.startswith("Q"):
             return super().createWidget(kind, parent, name)
-        widget = {"ctkCollapsibleButton": ctkCollapsibleButton, "qMRMLNodeComboBox": qMRMLNodeComboBox}[kind](parent)
+        widget = {
+            "ctkCollapsibleButton": ctkCollapsibleButton,
+            "qMRMLNodeComboBox": qMRMLNodeComboBox,
+        }[kind](parent)
         widget.setObjectName(name)
         return widget

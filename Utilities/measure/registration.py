@@ -32,7 +32,9 @@ def overlap(scans: list[ManualScan], to_template: Callable[[ManualScan], Array])
     masks = []
     for scan in scans:
         matrix = to_template(scan)
-        masks.append([Outline.from_mask(s, scan.mask(s).moved(matrix)).mask(BOX.grid(s)) for s in SIDES])
+        masks.append(
+            [Outline.from_mask(s, scan.mask(s).moved(matrix)).mask(BOX.grid(s)) for s in SIDES]
+        )
     return float(np.mean([list(map(dice, a, b)) for a, b in combinations(masks, 2)]))
 
 
@@ -52,7 +54,9 @@ def known_transform_errors_mm(path: Path, count: int) -> list[float]:
     expected, errors = transform_points(register(scan).template_to_scan, points), []
     for _ in range(count):
         axis, known = random.normal(size=3), scale_and_shift(shift=random.normal(0, 50, 3))
-        turn = Rotation.from_rotvec(axis / np.linalg.norm(axis) * random.uniform(0, 30), degrees=True)
+        turn = Rotation.from_rotvec(
+            axis / np.linalg.norm(axis) * random.uniform(0, 30), degrees=True
+        )
         known[:3, :3] = turn.as_matrix() @ (np.eye(3) + random.normal(0, 0.03, (3, 3)))
         moved = scan.moved(known)
         found = register(resample(moved, upright_grid(moved.grid.corners(), 1.2)))

@@ -18,4 +18,6 @@ def distances_mm(points: Array, mesh: Mesh) -> Array:
 
 
 def both_ways_mm(first: Mesh, second: Mesh) -> Array:
-    return np.r_[distances_mm(first.vertices, second), distances_mm(second.vertices, first)]
+    return np.concatenate(
+        [distances_mm(first.vertices, second), distances_mm(second.vertices, first)]
+    )

@@ -14,7 +14,7 @@ GRAFTED = [Tissue.VENTRICLE, Tissue.HIPPOCAMPUS, Tissue.AMYGDALA]
 
 
 def graft(donor: Array, host: Array) -> Array:
-    """Tissue fractions: the donor's hippocampus, amygdala and ventricle in the host, bent to fit."""
+    """The donor's hippocampus, amygdala and ventricle in the host, which is bent to fit."""
     around = _warped(torch.from_numpy(host), _match(donor, host)).numpy()
     around[GRAFTED] = 0
     # What the host's own structures leave free goes to the tissue nearest by.
@@ -27,7 +27,7 @@ def graft(donor: Array, host: Array) -> Array:
 
 
 def _match(donor: Array, host: Array) -> Tensor:
-    """Displacements (1, 3, ...) on a coarse grid that carry the host's structures to the donor's."""
+    """Coarse displacements (1, 3, ...) that carry the host's structures to the donor's."""
     weights = torch.tensor([3.0 if t == Tissue.HIPPOCAMPUS else 1.0 for t in SHARED]).view(
         -1, 1, 1, 1
     )

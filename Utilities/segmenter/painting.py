@@ -13,6 +13,7 @@ from Utilities.segmenter.tissues import Tissue
 
 # How fast each tissue gives way to fluid, against the hippocampus.
 WASTING = {Tissue.HIPPOCAMPUS: 1.0, Tissue.AMYGDALA: 1.0, Tissue.CORTEX: 0.4}
+FLOOR_MM = 0.55
 
 
 def smooth_noise(random: Generator, shape: Sequence[int], cell: float, channels: int = 1) -> Tensor:
@@ -35,18 +36,32 @@ def paint(packed: Tensor, random: Generator) -> Tensor:
         _waste(shares, to_fluid, to_ventricle, depth_mm)
         to_ventricle -= depth_mm
 
+    alveus = _add_alveus(
+        shares, (random.uniform(0.35, 0.95) * (1 + 0.5 * slow.flip(1))).clamp_(0, 1)
+    )
+
     t1 = _contrast(random)
     grey = float(t1[Tissue.CORTEX])
     image = torch.tensordot(torch.from_numpy(t1), shares, 1)
     hippocampus, amygdala = shares[Tissue.HIPPOCAMPUS], shares[Tissue.AMYGDALA]
     fluid = shares[Tissue.CSF] + shares[Tissue.VENTRICLE] + shares[Tissue.CHOROID]
 
-    # The alveus: white matter, under a millimetre thick, on the side of ventricle and amygdala.
+    # The alveus goes on round the side of ventricle and amygdala.
     from_edge = torch.minimum(to_ventricle, to_amygdala + random.uniform(0, 1)) - random.uniform(
         0.4, 1
     )
-    alveus = (1 - from_edge.abs() / random.uniform(0.7, 1.4)).clamp_(min=0)
-    image += alveus * hippocampus * (1 - grey) * random.uniform(0, 1.1) * (1 + 0.6 * slow.flip(0))
+    rim = (1 - from_edge.abs() / random.uniform(0.7, 1.4)).clamp_(min=0)
+    image += (
+        rim
+        * (hippocampus - alveus)
+        * (1 - grey)
+        * random.uniform(0, 0.9)
+        * (1 + 0.6 * slow.flip(0))
+    )
+    image += alveus * (1 - grey) * random.uniform(0.1, 0.9)
+    # The label ends above the myelinated floor of the subiculum, which fades into white matter.
+    floor = (hippocampus - hippocampus.roll(1, 2)).clamp_(min=0) * (1 - fluid.roll(1, 2)) * FLOOR_MM
+    image += floor * (1 - grey) * random.uniform(0, 0.4)
     # A thin temporal horn often hardly shows.
     slit = (
         shares[Tissue.VENTRICLE]
@@ -57,6 +72,8 @@ def paint(packed: Tensor, random: Generator) -> Tensor:
     # Choroid plexus and vessels, which the label maps mostly lack, float in the fluid.
     floating = ((fast + slow.flip(1) - random.uniform(0.4, 1.8)) * 2).clamp_(0, 1)
     image += floating * (fluid - slit) * random.uniform(0.15, 0.55)
+    vessels = ((fast - random.uniform(1, 2)) * 3).clamp_(0, 1)
+    image += vessels * shares[Tissue.CSF] * random.uniform(0, 1.3)
     # The hippocampus has light and dark layers, and small cysts in its sulcus.
     layers = fast.flip(2)
     cysts = (layers - random.uniform(0.9, 2)).clamp_(0, 0.6) * 0.6
@@ -68,7 +85,7 @@ def paint(packed: Tensor, random: Generator) -> Tensor:
         * (fast * random.uniform(0, 0.12) + slow.flip(2) * random.uniform(0, 0.15))
         * (image > 0)
     )
-    return torch.stack([image.clamp_(min=0), hippocampus, amygdala, fluid])
+    return torch.stack([image.clamp_(min=0), hippocampus - floor, amygdala, fluid])
 
 
 def _waste(shares: Tensor, to_fluid: Tensor, to_ventricle: Tensor, depth_mm: Tensor) -> None:
@@ -78,6 +95,19 @@ def _waste(shares: Tensor, to_fluid: Tensor, to_ventricle: Tensor, depth_mm: Ten
         lost = shares[tissue] * (rate * depth_mm - distance + 0.7).clamp_(0, 1)
         shares[tissue] -= lost
         shares[Tissue.CSF] += lost
+
+
+def _add_alveus(shares: Tensor, thickness_mm: Tensor) -> Tensor:
+    """Roof the hippocampus with alveus and fimbria, and return their share of each voxel.
+
+    The label maps mostly leave this white matter out. Protocols for drawing by hand count it in.
+    """
+    hippocampus = shares[Tissue.HIPPOCAMPUS]
+    added = (hippocampus.roll(1, 2) - hippocampus).clamp_(min=0) * thickness_mm
+    whole = hippocampus + added
+    shares *= (1 - whole) / (1 - hippocampus).clamp_(min=1e-3)
+    shares[Tissue.HIPPOCAMPUS] = whole
+    return added
 
 
 def _is_thin(fluid: Tensor) -> Tensor:

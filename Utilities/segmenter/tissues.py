@@ -77,7 +77,7 @@ def fractions(tissues: Image, grid: Grid) -> Array:
 
 
 def pack(shares: Array) -> Array:
-    """As bytes, followed by the distances in 0.05 mm to the ventricle, any fluid and the amygdala."""
+    """As bytes, then the distances in 0.05 mm to the ventricle, any fluid and the amygdala."""
     ventricle = shares[Tissue.VENTRICLE] + shares[Tissue.CHOROID]
     distances = [
         np.maximum(ndimage.distance_transform_edt(share < 0.4) - share, 0)

@@ -32,7 +32,12 @@ BATCH = 4
 PATCH = Box(corner_mm=(-44, -50, -38), shape=(40, 56, 48)).grid("left")
 WHOLE = BOX.grid("left")
 OUTPUT_WEIGHTS = torch.tensor([1.0, 0.25, 0.25, 0.7])
-REAL_OUTPUTS = {"decathlon": [Output.DECATHLON], "labelled": [Output.HIPPOCAMPUS]}
+REAL_OUTPUTS = {
+    "decathlon": [Output.DECATHLON],
+    "labelled_decathlon": [Output.HIPPOCAMPUS, Output.DECATHLON],
+    "labelled_freesurfer": [Output.HIPPOCAMPUS],
+    "labelled_slabs": [Output.HIPPOCAMPUS],
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,18 @@ class Stage:
 
 STAGES = {
     "teacher": Stage(4500, 4e-3, {"heads": 0.33, "grafts": 0.37, "decathlon": 0.3}),
+    "student": Stage(
+        6000,
+        2e-3,
+        {
+            "heads": 0.2,
+            "grafts": 0.15,
+            "labelled_decathlon": 0.42,
+            "labelled_freesurfer": 0.05,
+            "labelled_slabs": 0.18,
+        },
+        start="teacher",
+    ),
 }
 
 
@@ -83,8 +100,7 @@ def train(work: Path, name: str) -> None:
     torch.manual_seed(0)
     network = load_network(work, stage.start) if stage.start else UNet(2, len(Output))
     if not stage.start:
-        network.head.bias.data.fill_(-3)
-    network.to(memory_format=torch.channels_last_3d)
+        torch.nn.init.constant_(network.get_parameter("head.bias"), -3)
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05)
     first = 0
     if checkpoint.exists():

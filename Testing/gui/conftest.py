@@ -1,0 +1,23 @@
+import ctypes.util
+
+import pytest
+
+from HippoADLib import resources
+
+
+@pytest.fixture(scope="session")
+def host(tmp_path_factory):
+    if not ctypes.util.find_library("EGL"):
+        pytest.skip("no EGL library: install libegl1, libegl-mesa0 and libgl1-mesa-dri")
+    from Testing.slicer_host.application import Application
+
+    return Application(tmp_path_factory.mktemp("slicer"))
+
+
+@pytest.fixture
+def ui(host):
+    """The widgets of the real module's panel, over an empty scene."""
+    widget = host.open_module(resources.ROOT.parent / "HippoAD" / "HippoAD.py")
+    yield widget.panel.ui
+    host.close_module(widget)
+    assert not list(host.temporary.iterdir())

@@ -1,0 +1,77 @@
+import csv
+
+import pytest
+
+from HippoADLib.errors import HippoADError
+from HippoADLib.reports.pages import write_contact_sheet
+from HippoADLib.results.folder import assign_ids, draft_folder, publish
+from HippoADLib.results.result import Result
+from HippoADLib.results.table import write_table
+
+
+def write(out, content, source="/a.nii"):
+    with draft_folder(out) as draft:
+        (draft / "outline").write_text(content)
+        publish(draft, Result("a", source))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("../x", "_x"), ("CON", "_CON"), ("=1+1", "_1+1"), ("..", "scan"), ("Müller 1", "Müller 1")],
+)
+def test_an_id_is_a_safe_folder_name(name, expected, tmp_path):
+    assert assign_ids([(name, "/a")], tmp_path) == [expected]
+
+
+def test_shared_names_get_distinct_ids_whatever_the_order(tmp_path):
+    scans = [("T1", "/a/T1.nii"), ("t1", "/b/t1.nii")]
+    ids = assign_ids(scans, tmp_path)
+    assert len({name.lower() for name in ids}) == 2
+    assert assign_ids(scans[::-1], tmp_path) == ids[::-1]
+
+
+def test_only_the_same_scan_takes_an_existing_folder(tmp_path):
+    write(tmp_path, "first")
+    (tmp_path / "theirs").mkdir()
+    assert assign_ids([("a", "/a.nii")], tmp_path) == ["a"]
+    assert assign_ids([("a", "/other/a.nii")], tmp_path) != ["a"]
+    assert assign_ids([("theirs", "/a.nii")], tmp_path) != ["theirs"]
+
+
+def test_a_new_result_keeps_what_the_user_added_or_changed(tmp_path):
+    write(tmp_path, "first")
+    (tmp_path / "a" / "notes").write_text("mine")
+    write(tmp_path, "second")
+    assert [(tmp_path / "a" / name).read_text() for name in ("outline", "notes")] == [
+        "second",
+        "mine",
+    ]
+    (tmp_path / "a" / "outline").write_text("corrected")
+    with pytest.raises(HippoADError, match="was changed"):
+        write(tmp_path, "third")
+    assert (tmp_path / "a" / "outline").read_text() == "corrected"
+    assert [path.name for path in tmp_path.iterdir()] == ["a"]
+
+
+def test_users_text_stays_text(tmp_path):
+    result = Result("a", "=cmd()", "failed", "<script>", measurements={"asymmetry_percent": -1.5})
+    write_table([result], tmp_path)
+    write_contact_sheet([result], tmp_path)
+    (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    assert (row["input"], row["asymmetry_percent"]) == ("'=cmd()", "-1.5")
+    assert "&lt;script&gt;" in (tmp_path / "contact_sheet.html").read_text()
+
+
+def test_the_contact_sheet_puts_the_worst_first(tmp_path):
+    margins = {"good": 0.9, "doubtful": 0.1, "fair": 0.5}
+    results = [
+        Result(name, "", checks={"fit": {"margin": margin}}) for name, margin in margins.items()
+    ]
+    write_contact_sheet([*results, Result("bad", "", "refused")], tmp_path)
+    page = (tmp_path / "contact_sheet.html").read_text()
+    assert sorted([*margins, "bad"], key=lambda name: page.index(f">{name}<")) == [
+        "bad",
+        "doubtful",
+        "fair",
+        "good",
+    ]

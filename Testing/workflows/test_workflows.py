@@ -1,0 +1,113 @@
+import csv
+
+import numpy as np
+import pytest
+
+from HippoADLib import resources
+from HippoADLib.errors import HippoADError
+from HippoADLib.imaging.reading import read_image
+from HippoADLib.imaging.resampling import resample
+from HippoADLib.imaging.template import Box, load_template
+from HippoADLib.learning.model import Card
+from HippoADLib.learning.model_file import load_model, save_model
+from HippoADLib.learning.trainer import Settings
+from HippoADLib.representations.recipe import Recipe
+from HippoADLib.results.result import read_result
+from HippoADLib.workflows.options import Options
+from HippoADLib.workflows.predict import predict
+from HippoADLib.workflows.segment import segment
+from HippoADLib.workflows.train import train
+from Testing.helpers import motion, saved
+
+
+def test_a_result_has_its_files_and_complete_saliency(predicted, sample):
+    result = read_result(predicted)
+    endings = {"mesh": "vtp", "pointcloud": "vtp", "mask": "nrrd", "texture": "nrrd", "roi": "nrrd"}
+    expected = {
+        f"{name}_{side}.{end}" for name, end in endings.items() for side in ("left", "right")
+    }
+    expected |= {
+        "hippocampus.nii.gz",
+        "saliency.nrrd",
+        "scan_to_template.tfm",
+        "outline.png",
+        "report.html",
+    }
+    assert {path.name for path in predicted.iterdir()} == {*expected, "result.json"}
+    labels = read_image(predicted / "hippocampus.nii.gz")
+    assert labels.data.shape == sample.data.shape
+    np.testing.assert_allclose(labels.affine, sample.affine)
+    assert result.score < 0.5  # a healthy young man
+    sums = result.predictions[0]["saliency"]
+    assert sums["total"] == pytest.approx(sums["logit_change"], rel=0.02)
+    assert "For research use" in (predicted / "report.html").read_text()
+
+
+def test_jobs_change_no_byte_and_a_bad_scan_stops_nothing(predicted, tmp_path):
+    results = predict([tmp_path / "missing.nii", resources.SAMPLE_SCAN], tmp_path, Options(jobs=2))
+    rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
+    assert [(row["id"], row["status"]) for row in rows] == [
+        ("missing", "failed"),
+        ("colin27_t1", "ok"),
+    ]
+    assert (rows[0]["left_mm3"], float(rows[1]["score"])) == ("", results[1].score)
+    assert (tmp_path / "colin27_t1" / "result.json").read_text() == (
+        predicted / "result.json"
+    ).read_text()
+
+
+def test_a_smaller_head_has_smaller_volumes_and_the_same_normalised_ones(
+    predicted, sample, tmp_path
+):
+    scan = saved(sample.moved(motion(scale=0.9)), tmp_path / "small.nii")
+    (result,) = segment(scan, tmp_path, Options(save_images=True))
+    found, full = result.measurements, read_result(predicted).measurements
+    assert found["left_mm3"] == pytest.approx(full["left_mm3"] * 0.9**3, rel=0.01)
+    assert found["left_normalised_mm3"] == pytest.approx(full["left_normalised_mm3"], rel=0.01)
+    assert np.sign(found["asymmetry_percent"]) == np.sign(found["left_mm3"] - found["right_mm3"])
+
+    template = load_template()
+    registered = resample(read_image(tmp_path / "small" / "t1_template.nii.gz"), template.t1.grid)
+    brain = template.brain.data > 0.5
+    assert np.corrcoef(registered.data[brain], template.t1.data[brain])[0, 1] > 0.65
+    assert read_image(tmp_path / "small" / "t1_conformed.nii.gz").data.shape == (256, 256, 256)
+
+
+def test_a_table_that_hippoad_did_not_write_is_left_alone(tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(HippoADError, match="would overwrite"):
+        segment(resources.SAMPLE_SCAN, tmp_path)
+    assert (tmp_path / "results.csv").read_text() == "mine"
+
+
+def test_a_trained_model_records_its_source_and_holds_to_it(data, labels, tmp_path):
+    lines = (
+        (data / "oasis_slabs" / "cohort.csv")
+        .read_text()
+        .replace("images/", f"{data}/oasis_slabs/images/")
+        .splitlines()
+    )
+    rows = [[line for line in lines if name in line][:6] for name in ("control", "dementia")]
+    (tmp_path / "cohort.csv").write_text("\n".join([lines[0], *rows[0], *rows[1]]))
+    recipe = Recipe("mask", box=Box((-44, -30, -30), (32, 8, 32)))
+    model = train(
+        tmp_path / "cohort.csv",
+        recipe,
+        Card("m", "", ""),
+        Settings(epochs=1, folds=2),
+        aligned=True,
+    )
+    save_model(model, path := tmp_path / "m.hippoad")
+    assert load_model(path).recipe.segmentation_source == "built-in"
+
+    options = Options(segmentation=saved(labels, tmp_path / "aseg.nii"))
+    (refused,) = predict(resources.SAMPLE_SCAN, tmp_path, options, ["oasis-roi", path])
+    assert (refused.status, refused.score) == ("refused", None)
+    assert "--any-source" in refused.message
+    (insisted,) = predict(
+        resources.SAMPLE_SCAN, tmp_path, options, ["oasis-roi", path], any_source=True
+    )
+    assert [prediction["model"]["name"] for prediction in insisted.predictions] == [
+        "oasis-roi",
+        "m",
+    ]
