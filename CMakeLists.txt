@@ -54,6 +54,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/learning/cross_validation.py
   HippoADLib/learning/model.py
   HippoADLib/learning/model_file.py
+  HippoADLib/learning/pretraining.py
   HippoADLib/learning/saliency.py
   HippoADLib/learning/tasks.py
   HippoADLib/learning/trainer.py

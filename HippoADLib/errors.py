@@ -1,5 +1,7 @@
 """The errors that a user can mend."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -21,3 +23,13 @@ class UnreadableError(HippoADError):
 
 class RefusalError(HippoADError):
     """A scan can be read, but no number taken from it could be trusted."""
+
+
+@contextmanager
+def about(file: Path) -> Iterator[None]:
+    """Name `file` in errors that name none."""
+    try:
+        yield
+    except HippoADError as error:
+        error.file = error.file or file
+        raise

@@ -25,9 +25,7 @@ def estimate_bias_field(scan: Image, template_to_scan: Array) -> Image:
     positive = np.maximum(values.data, 1e-4)
     trend = _trend(np.log(positive / np.maximum(template, 0.05)), tissue)
     log_field = trend + _n4(positive / np.exp(trend), tissue)
-    # A polynomial runs wild outside the brain that it was fitted in.
-    inside = log_field[tissue]
-    return values.with_data(np.exp(log_field.clip(inside.min(), inside.max()) - inside.mean()))
+    return values.with_data(np.exp(log_field - log_field[tissue].mean()))
 
 
 def without_bias(image: Image, field: Image) -> Image:
@@ -49,7 +47,10 @@ def _trend(log_ratio: Array, tissue: Array) -> Array:
     for _ in range(5):
         trend = terms @ solve(terms, target, weights)
         weights = robust_weights(target - trend, usable)
-    return np.asarray(trend.reshape(FIELD_GRID.shape))
+    # A polynomial runs wild outside the brain that it was fitted in.
+    return np.asarray(
+        trend.clip(trend[usable].min(), trend[usable].max()).reshape(FIELD_GRID.shape)
+    )
 
 
 def _n4(values: Array, tissue: Array) -> Array:

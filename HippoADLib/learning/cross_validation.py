@@ -12,7 +12,8 @@ from HippoADLib.cohort.splits import split_by_person
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.model import Card, Ensemble, Model
 from HippoADLib.learning.tasks import TASKS, Task
-from HippoADLib.learning.trainer import Settings, train_network
+from HippoADLib.learning.trainer import Settings, seeded, train_network
+from HippoADLib.networks.resnet import ResNet
 from HippoADLib.representations.recipe import Recipe
 
 BOOTSTRAP_DRAWS = 1000
@@ -25,16 +26,16 @@ def cross_validate(
     recipe: Recipe,
     card: Card,
     settings: Settings,
+    start: ResNet | None = None,
 ) -> Model:
     """A diagnosis model, measured on each scan by the one fold that never saw its person."""
     task = TASKS["diagnosis"]
     x, y = torch.from_numpy(inputs), torch.from_numpy(targets).float()
     networks, logits, fold_metrics = [], np.zeros(len(inputs)), []
     for index, fold in enumerate(split_by_person(people, targets, settings.folds, settings.seed)):
-        with torch.random.fork_rng():
-            torch.manual_seed(settings.seed * settings.folds + index)
+        with seeded(settings.seed * settings.folds + index):
             training, validation = ((x[part], y[part]) for part in (fold.training, fold.validation))
-            networks.append(train_network(task, training, validation, settings))
+            networks.append(train_network(task.loss, training, validation, settings, start))
         logits[fold.test] = Ensemble(networks[-1:])(x[fold.test]).numpy()
         fold_metrics.append(task.metrics(task.score(logits[fold.test]), targets[fold.test]))
 
@@ -51,7 +52,14 @@ def cross_validate(
     calibration = _calibration(task, logits, targets)
     ensemble = Ensemble(networks)
     return Model(
-        "diagnosis", recipe, settings.widths, ensemble, calibration, baseline, card, performance
+        "diagnosis",
+        recipe,
+        settings.architecture,
+        ensemble,
+        calibration,
+        baseline,
+        card,
+        performance,
     )
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.tasks import TASKS
-from HippoADLib.networks.resnet import ResNet
+from HippoADLib.networks.resnet import Architecture, ResNet
 from HippoADLib.representations.recipe import Recipe
 
 
@@ -47,7 +47,7 @@ class Model:
 
     task: str
     recipe: Recipe
-    widths: tuple[int, ...]
+    architecture: Architecture
     ensemble: Ensemble
     calibration: tuple[float, float]
     baseline: Array

@@ -14,7 +14,7 @@ from HippoADLib.errors import UnreadableError
 from HippoADLib.imaging.reading import reading
 from HippoADLib.learning.model import Card, Ensemble, Model
 from HippoADLib.learning.tasks import TASKS
-from HippoADLib.networks.resnet import ResNet
+from HippoADLib.networks.resnet import Architecture, ResNet
 from HippoADLib.representations.catalogue import REPRESENTATIONS
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.results.files import write_whole
@@ -32,7 +32,11 @@ def describe(model: Model) -> dict[str, Any]:
         "calibration": model.calibration,
         "performance": model.performance,
         "recipe": model.recipe.as_json(),
-        "network": {"name": "resnet", "widths": model.widths, "folds": len(model.ensemble.folds)},
+        "network": {
+            "name": "resnet",
+            **asdict(model.architecture),
+            "folds": len(model.ensemble.folds),
+        },
     }
 
 
@@ -58,20 +62,21 @@ def load_model(name_or_path: str | Path) -> Model:
 
 def _model(stored: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Model:
     recipe, baseline = Recipe.from_json(stored["recipe"]), tensors.pop("baseline").numpy()
-    widths, folds = tuple(stored["network"]["widths"]), stored["network"]["folds"]
+    network, folds = stored["network"], stored["network"]["folds"]
+    architecture = Architecture(tuple(network["widths"]), network["activation"])
     known = stored["task"] in TASKS and recipe.representation in REPRESENTATIONS
     sound = all(tensor.isfinite().all() for tensor in tensors.values()) and folds <= len(tensors)
     if not (known and sound and baseline.shape == (len(recipe.sides), *recipe.box.shape)):
         raise ValueError("the metadata does not match the weights")
     with torch.device("meta"):  # takes no memory, whatever sizes the metadata claims
-        ensemble = Ensemble([ResNet(widths) for _ in range(folds)])
+        ensemble = Ensemble([ResNet(architecture) for _ in range(folds)])
     ensemble.load_state_dict(tensors, assign=True)
     card = Card(**{name: stored[name] for name in Card.__annotations__})
     slope, intercept = stored["calibration"]
     return Model(
         stored["task"],
         recipe,
-        widths,
+        architecture,
         ensemble,
         (slope, intercept),
         baseline,

@@ -12,7 +12,7 @@ from HippoADLib.imaging.template import Side
 from HippoADLib.learning.model import Model
 
 # More steps are taken until the attributions sum to the change in the logit within this share.
-STEPS, COMPLETENESS = (16, 48, 144), 0.015
+STEPS, COMPLETENESS = (6, 24, 96), 0.015
 BATCH_VOXELS = 600_000
 MM3_PER_CM3 = 1000
 # Attributions of single voxels are speckled.

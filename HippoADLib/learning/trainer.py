@@ -1,6 +1,8 @@
 """Training one network."""
 
 import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -8,8 +10,7 @@ from torch import Tensor
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from HippoADLib.learning.augmentation import augment_boxes
-from HippoADLib.learning.tasks import Task
-from HippoADLib.networks.resnet import ResNet
+from HippoADLib.networks.resnet import Architecture, ResNet
 
 # The running average of the weights looks back over this share of the training.
 AVERAGED_SHARE = 0.08
@@ -17,7 +18,7 @@ AVERAGED_SHARE = 0.08
 
 @dataclass(frozen=True)
 class Settings:
-    widths: tuple[int, ...] = (8, 16, 32)
+    architecture: Architecture = Architecture()
     epochs: int = 80
     batch: int = 16
     rate: float = 2e-3
@@ -26,18 +27,27 @@ class Settings:
     seed: int = 0
 
 
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds torch for a while, and leaves the caller's own random numbers as they were."""
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        yield
+
+
 def train_network(
-    task: Task,
+    loss_of: Callable[[Tensor, Tensor], Tensor],
     training: tuple[Tensor, Tensor],
     validation: tuple[Tensor, Tensor],
     settings: Settings,
+    start: ResNet | None = None,
 ) -> ResNet:
     """The running average of the weights, from the epoch at which its validation loss is least.
 
     The average changes slowly, so a small validation set does not pick a lucky epoch.
     """
     inputs, targets = training
-    network = ResNet(settings.widths)
+    network = copy.deepcopy(start).train() if start else ResNet(settings.architecture)
     batches = max(1, len(inputs) // settings.batch)
     decay = 1 - 1 / max(1, AVERAGED_SHARE * settings.epochs * batches)
     average = AveragedModel(
@@ -51,12 +61,12 @@ def train_network(
     for _ in range(settings.epochs):
         for batch in torch.randperm(len(inputs)).tensor_split(batches):
             optimiser.zero_grad()
-            task.loss(network(augment_boxes(inputs[batch])), targets[batch]).backward()
+            loss_of(network(augment_boxes(inputs[batch])), targets[batch]).backward()
             optimiser.step()
             average.update_parameters(network)
         schedule.step()
         with torch.no_grad():
-            loss = float(task.loss(average(validation[0]).mean(1, keepdim=True), validation[1]))
+            loss = float(loss_of(average(validation[0]).mean(1, keepdim=True), validation[1]))
         if loss < best_loss:
             best_loss, best = loss, copy.deepcopy(average.module.state_dict())
     network.load_state_dict(best)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from HippoADLib.imaging.image import Array
+from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.template import Side
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
@@ -20,6 +21,11 @@ def roi(subject: Subject, side: Side, recipe: Recipe) -> Array:
 
 def texture(subject: Subject, side: Side, recipe: Recipe) -> Array:
     return _intensities(subject, side, recipe, inside=mask(subject, side, recipe))
+
+
+def hippocampus_mm3(subject: Subject, side: Side, recipe: Recipe) -> float:
+    """How much of the hippocampus lies in the box, in the template's space."""
+    return float(resample(subject.outline(side).share, recipe.box.grid(side)).data.sum())
 
 
 def _intensities(subject: Subject, side: Side, recipe: Recipe, inside: Array | float) -> Array:

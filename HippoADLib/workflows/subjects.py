@@ -9,6 +9,7 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 from HippoADLib.cohort.entry import Entry
+from HippoADLib.errors import about
 from HippoADLib.imaging.preprocessing import preprocess
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.quality.check import Checklist
@@ -23,7 +24,7 @@ from HippoADLib.workflows.options import Progress, ignore
 def load_subject(entry: Entry) -> Subject:
     """Raises `RefusalError` if a check fails."""
     checklist = Checklist()
-    with one_thread():
+    with one_thread(), about(entry.image):
         subject = outline_subject(entry, checklist, ignore)
         check_outlines(subject, checklist)
     return subject

@@ -17,6 +17,7 @@ from HippoADLib.learning.model_file import bundled_models, describe, load_model,
 from HippoADLib.learning.saliency import explain
 from HippoADLib.learning.tasks import balanced_cross_entropy
 from HippoADLib.learning.trainer import Settings
+from HippoADLib.networks.resnet import Architecture
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.results.wording import model_sentences
 
@@ -36,7 +37,7 @@ def simulated(effect):
 
 
 def trained(effect):
-    settings = Settings(widths=(4, 8, 8), epochs=25, batch=6, rate=5e-3, folds=2)
+    settings = Settings(Architecture((4, 8, 8)), epochs=25, batch=6, rate=5e-3, folds=2)
     return cross_validate(*simulated(effect), [str(n) for n in range(48)], RECIPE, CARD, settings)
 
 
@@ -90,7 +91,7 @@ def test_a_saved_model_is_the_same_model(model, tmp_path):
     ("change", "cause"),
     [
         ({"format": 2}, "newer HippoAD"),
-        ({"network": {"widths": [9999] * 3, "folds": 5}}, "damaged"),
+        ({"network": {"widths": [9999] * 3, "activation": "relu", "folds": 5}}, "damaged"),
         ({"task": "other"}, "damaged"),
     ],
 )
