@@ -65,6 +65,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/quality/__init__.py
   HippoADLib/quality/check.py
   HippoADLib/quality/outline_checks.py
+  HippoADLib/quality/region_checks.py
   HippoADLib/quality/scan_checks.py
   HippoADLib/reports/__init__.py
   HippoADLib/reports/pages.py
@@ -82,11 +83,13 @@ set(LIBRARY_SCRIPTS
   HippoADLib/results/files.py
   HippoADLib/results/folder.py
   HippoADLib/results/result.py
+  HippoADLib/results/summaries.py
   HippoADLib/results/table.py
   HippoADLib/results/wording.py
   HippoADLib/segmentation/__init__.py
   HippoADLib/segmentation/cleaning.py
   HippoADLib/segmentation/first.py
+  HippoADLib/segmentation/label_files.py
   HippoADLib/segmentation/label_maps.py
   HippoADLib/segmentation/other_tools.py
   HippoADLib/segmentation/outline.py

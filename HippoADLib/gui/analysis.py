@@ -86,8 +86,11 @@ class Analysis:
     def _load(self) -> str:
         if not slicer.mrmlScene.IsNodePresent(self.scan):
             return "The volume was removed while it was analysed."
-        Case(self.scan).clear(keep=self._outline)  # an older result must not pass for this one
-        if self._outcome.get("status") == "ok":
+        succeeded = self._outcome.get("status") == "ok"
+        # An older result must not pass for this one, but a refused outline stays to be corrected.
+        if succeeded or not self._outline:
+            Case(self.scan).clear(keep=self._outline)
+        if succeeded:
             scene.load_result(self._out / self._outcome["id"], self.scan)
             return ""
         message: str = self._outcome["message"].replace(str(self._scan_file), self.scan.GetName())

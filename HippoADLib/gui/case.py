@@ -50,10 +50,11 @@ class Case:
         """Remove the result. `keep`, and an outline that the user has edited, become theirs."""
         for node in self.nodes:
             drawn = node.GetAttribute(_CHECKSUM)
-            if node is keep or (drawn and drawn != _checksum(node)):
+            edited = drawn and drawn != _checksum(node)
+            if edited or node is keep:
                 for name in (_PART, _RESULT, _CHECKSUM):
                     node.RemoveAttribute(name)
-                node.SetName(f"{node.GetName()} (edited)")
+                node.SetName(f"{node.GetName()} ({'edited' if edited else 'earlier'})")
                 node.SetDisplayVisibility(False)
             else:
                 remove_node(node)
@@ -82,7 +83,9 @@ def remove_node(node: Node) -> None:
 
 
 def result_nodes() -> list[Node]:
-    """Of every case in the scene."""
+    """Of every case in the scene. A node's clone has its attributes, but not its scan."""
     return [
-        n for n in slicer.util.getNodesByClass("vtkMRMLDisplayableNode") if n.GetAttribute(_PART)
+        n
+        for n in slicer.util.getNodesByClass("vtkMRMLDisplayableNode")
+        if n.GetAttribute(_PART) and n.GetNodeReferenceID(_SCAN_ROLE)
     ]

@@ -19,7 +19,7 @@ VALIDATION_EVERY = 8
 
 
 def pretrain(inputs: Array, volumes: Array, settings: Settings) -> ResNet:
-    """`inputs` are (scans, sides, x, y, z), `volumes` (scans, sides). Smaller means a higher logit."""
+    """`inputs` are (scans, sides, x, y, z), `volumes` (scans, sides). Less is a higher logit."""
     boxes = torch.from_numpy(inputs).flatten(0, 1)[:, None]
     targets = torch.from_numpy((volumes.mean() - volumes) / volumes.std()).float().flatten()
     held = torch.arange(len(boxes)) // inputs.shape[1] % VALIDATION_EVERY == 0

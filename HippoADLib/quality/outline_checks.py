@@ -9,6 +9,7 @@ from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.template import to_left
 from HippoADLib.quality.check import Check, Limits
 from HippoADLib.quality.scan_checks import COVERAGE, template_coverage
+from HippoADLib.segmentation.first import filled
 from HippoADLib.segmentation.outline import Outline
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 
@@ -16,16 +17,20 @@ from HippoADLib.surfaces.template_mesh import load_template_mesh
 CONFIDENCE = Limits(typical=0.92, low=0.7)
 # Severe atrophy goes down to 1,200 mm³, and FreeSurfer's widest outlines up to 5,500.
 VOLUME_MM3 = Limits(typical=3300, low=800, high=7000)
-# The spread along the long axis is 10 to 14 mm in label maps; half a hippocampus has 7 at most.
-LENGTH_SD_MM = Limits(typical=12.5, low=8.0, high=18.0)
-# Hippocampi reach 0.09; other structures, ellipsoids and boxes start at 0.115.
-MISFIT = Limits(typical=0.06, high=0.11)
+# The spread along the long axis over the cube root of the volume: 0.61 to 0.89 in label maps.
+ELONGATION = Limits(typical=0.75, low=0.55, high=1.15)
+# Hippocampi reach 0.085. Other structures start at 0.11, but for caudates and wide temporal horns.
+MISFIT = Limits(typical=0.06, high=0.1)
+# Hippocampi are turned by up to 40° from the template's, in any scan's frame; caudates by 87°.
+TURN_DEGREES = Limits(typical=10, high=75)
 # Hippocampi lie within 7 mm of the template's; the amygdala and the thalamus are 20 mm off.
 OFFSET_MM = Limits(typical=2.5, high=12.0)
 # Islands are dropped, but more than this would change the volume.
 KEPT = Limits(typical=1.0, low=0.85)
 # Dice between tools is 0.7 to 0.9.
 AGREEMENT = Limits(typical=0.8, low=0.5)
+# FIRST's label is its mesh, filled and then corrected at the boundary.
+MESH_AGREEMENT = Limits(typical=0.9, low=0.65)
 # An outline that comes closer than this to the edge of the scan may go on beyond it.
 EDGE_MM = 1.5
 UNCUT = Limits(typical=1.0, low=0.998)
@@ -63,6 +68,14 @@ def outline_checks(scan: RegisteredScan, outline: Outline) -> Iterator[Check]:
     yield from shape_checks(
         outline, outline.template_mm3 / scan.registration.head_size_factor, remedy
     )
+    if outline.own_mesh:
+        yield Check(
+            f"{side}_mesh_agreement",
+            _dice(outline, Outline(side, filled(outline.own_mesh))),
+            MESH_AGREEMENT,
+            f"FIRST's {side} mesh does not lie on its label",
+            "Use the files of one run, as FIRST wrote them",
+        )
     centre = transform_points(to_left(side), outline.points.mean(0))
     yield Check(
         f"{side}_offset_mm",
@@ -83,9 +96,12 @@ def shape_checks(outline: Outline, volume_mm3: float, remedy: str) -> Iterator[C
         yield Check(
             f"{side}_in_one_piece", outline.kept, KEPT, f"the {side} label is in pieces", remedy
         )
-    length_mm = float(np.sqrt(np.linalg.eigvalsh(np.cov(outline.points.T))[-1]))
-    yield Check(f"{side}_length_sd_mm", length_mm, LENGTH_SD_MM, cause, remedy)
+    spread_mm = float(np.sqrt(np.linalg.eigvalsh(np.cov(outline.points.T))[-1]))
+    yield Check(
+        f"{side}_elongation", spread_mm / outline.template_mm3 ** (1 / 3), ELONGATION, cause, remedy
+    )
     yield Check(f"{side}_shape_misfit", outline.pose.misfit, MISFIT, cause, remedy)
+    yield Check(f"{side}_turn_degrees", outline.pose.turn_degrees, TURN_DEGREES, cause, remedy)
 
 
 def agreement_check(scan: RegisteredScan, outline: Outline, built_in: Outline) -> Iterator[Check]:
@@ -95,15 +111,19 @@ def agreement_check(scan: RegisteredScan, outline: Outline, built_in: Outline) -
     """
     if CONFIDENCE.margin(built_in.confidence or 0) < 0.5 or not is_whole(scan, built_in):
         return
-    grid = built_in.share.grid
-    shared_mm3 = (outline.mask(grid) & (built_in.share.data > 0.5)).sum() * grid.voxel_mm3
     yield Check(
         f"{outline.side}_agreement",
-        float(2 * shared_mm3 / (outline.template_mm3 + built_in.template_mm3)),
+        _dice(outline, built_in),
         AGREEMENT,
         f"the {outline.side} outline does not lie on this scan's {outline.side} hippocampus",
         _CHECK_FILE,
     )
+
+
+def _dice(outline: Outline, other: Outline) -> float:
+    grid = other.share.grid
+    shared_mm3 = (outline.mask(grid) & (other.share.data > 0.5)).sum() * grid.voxel_mm3
+    return float(2 * shared_mm3 / (outline.template_mm3 + other.template_mm3))
 
 
 def _uncut(scan: RegisteredScan, outline: Outline) -> float:

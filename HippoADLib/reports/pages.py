@@ -10,9 +10,7 @@ import jinja2
 from HippoADLib import resources
 from HippoADLib.results import files, wording
 from HippoADLib.results.result import RESEARCH_USE, Result
-
-# How each page begins, by which HippoAD knows its own.
-SIGNATURE = b"<!doctype html>\n<!-- HippoAD -->"
+from HippoADLib.results.summaries import write_summary
 
 
 def write_report(result: Result, folder: Path) -> None:
@@ -25,7 +23,7 @@ def write_report(result: Result, folder: Path) -> None:
 def write_contact_sheet(results: Sequence[Result], out: Path) -> None:
     """Scans without a result first, then by how close each came to failing a check."""
     worst_first = sorted(results, key=lambda result: (result.status == "ok", result.weakest_check))
-    files.write_whole(out / files.CONTACT_SHEET, _render("contact_sheet.html", results=worst_first))
+    write_summary(out / files.CONTACT_SHEET, _render("contact_sheet.html", results=worst_first))
 
 
 def _render(name: str, **values: object) -> bytes:

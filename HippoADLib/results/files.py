@@ -1,5 +1,6 @@
 """The names in a result folder, and writing a file whole or not at all."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -13,6 +14,7 @@ REGISTERED = "t1_template.nii.gz"
 
 TABLE = "results.csv"
 CONTACT_SHEET = "contact_sheet.html"
+LEDGER = ".hippoad-digests"
 
 
 def representation_file(name: str, side: str, in_box: bool = False) -> str:
@@ -23,6 +25,10 @@ def saliency_names(model_number: int) -> tuple[str, str]:
     """The overlay's file and the surfaces' scalar for the first, second, ... model."""
     ending = "" if model_number == 1 else f"_{model_number}"
     return f"saliency{ending}.nrrd", f"Saliency{ending}"
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def write_whole(path: Path, content: bytes) -> None:

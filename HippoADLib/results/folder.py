@@ -50,7 +50,7 @@ def draft_folder(out: Path) -> Iterator[Path]:
 
 def publish(draft: Path, result: Result) -> None:
     """Rename the draft to the result's ID. What a user added to an earlier result is kept."""
-    result.files = {path.name: digest(path) for path in sorted(draft.iterdir())}
+    result.files = {path.name: files.digest(path) for path in sorted(draft.iterdir())}
     (draft / files.RESULT).write_bytes(result.to_bytes())
     target = draft.with_name(result.id)
     if not target.exists():
@@ -76,12 +76,8 @@ def _users_files(folder: Path) -> list[str]:
         path.name
         for path in folder.iterdir()
         if path.name != files.RESULT
-        and not (path.name in written and written[path.name] == digest(path))
+        and not (path.name in written and written[path.name] == files.digest(path))
     ]
-
-
-def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def _is_free(folder: Path, source: str) -> bool:

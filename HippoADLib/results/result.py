@@ -22,6 +22,7 @@ class Result:
     input: str
     status: Status = "ok"
     message: str = ""
+    name: str = ""
     measurements: dict[str, float | None] = field(default_factory=dict)
     predictions: list[dict[str, Any]] = field(default_factory=list)
     checks: dict[str, dict[str, Any]] = field(default_factory=dict)

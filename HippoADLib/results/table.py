@@ -7,14 +7,13 @@ from pathlib import Path
 
 from HippoADLib.results import files
 from HippoADLib.results.result import Result
+from HippoADLib.results.summaries import write_summary
 
 COLUMNS = (
     "id", "input", "status", "message", "left_mm3", "right_mm3", "score", "model",
     "left_normalised_mm3", "right_normalised_mm3", "asymmetry_percent", "head_size_factor",
-    "segmentation",
+    "segmentation_source", "name",
 )  # fmt: skip
-# How a table that HippoAD wrote begins.
-SIGNATURE = ",".join(COLUMNS[:8]).encode()
 
 
 def write_table(results: Sequence[Result], out: Path) -> None:
@@ -25,7 +24,7 @@ def write_table(results: Sequence[Result], out: Path) -> None:
     )
     writer.writeheader()
     writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
-    files.write_whole(out / files.TABLE, text.getvalue().encode(errors="replace"))
+    write_summary(out / files.TABLE, text.getvalue().encode(errors="replace"))
 
 
 def _row(result: Result) -> dict[str, object]:
@@ -34,7 +33,12 @@ def _row(result: Result) -> dict[str, object]:
         ending, model = "" if number == 1 else f"_{number}", prediction["model"]
         row[f"score{ending}"] = prediction["score"]
         row[f"model{ending}"] = model["name"] + (" (simulated data)" if model["simulated"] else "")
-    return {**row, **result.measurements, "segmentation": result.segmentation.get("source")}
+    return {
+        **row,
+        **result.measurements,
+        "segmentation_source": result.segmentation.get("source"),
+        "name": result.name,
+    }
 
 
 def _inert(cell: object) -> object:

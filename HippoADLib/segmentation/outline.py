@@ -71,11 +71,19 @@ class Outline:
         """(n, 3): the centres of the voxels inside."""
         return transform_points(self.share.affine, np.argwhere(self.share.data > 0.5))
 
-    def mask(self, grid: Grid) -> Array:
-        """Which voxels of a grid in the template's space are inside."""
-        mask = np.zeros(grid.shape, bool)
+    def mask(self, grid: Grid, keep_volume: bool = False) -> Array:
+        """Which voxels of a grid in the template's space are inside.
+
+        Cutting a soft prediction at one half loses about 3% of it. With `keep_volume`, on a grid
+        that holds the whole outline, the cut is made where the voxels add up to its volume.
+        """
+        mask = np.zeros(grid.shape, bool, order="F")
         window = grid.window_around(self.share.grid.corners())
-        mask[window] = resample(self.share, grid.cropped(window)).data > 0.5
+        shares, level = resample(self.share, grid.cropped(window)).data, 0.5
+        if keep_volume and self.confidence is not None:
+            inside = min(self.template_mm3 / grid.voxel_mm3 / shares.size, 1)
+            level = float(np.clip(np.quantile(shares, 1 - inside), 0.35, 0.65))
+        mask[window] = shares > level
         return mask
 
 
@@ -89,5 +97,5 @@ class Segmentation:
     def label_map(self, grid: Grid, to_template: Array) -> Image:
         labels = np.zeros(grid.shape, np.uint8, order="F")
         for side, outline in self.outlines.items():
-            labels[outline.mask(grid.moved(to_template))] = LABELS[side]
+            labels[outline.mask(grid.moved(to_template), keep_volume=True)] = LABELS[side]
         return Image(labels, grid.affine)

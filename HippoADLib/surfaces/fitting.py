@@ -17,7 +17,7 @@ from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.surfaces.contour import marching_cubes
 from HippoADLib.surfaces.defects import defective_faces
-from HippoADLib.surfaces.mesh import Mesh, dot, neighbour_mean, sum_by
+from HippoADLib.surfaces.mesh import Mesh, dot, neighbour_mean, rigid_alignment, sum_by
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 
 AFFINE_STEPS = 8
@@ -46,9 +46,14 @@ class Pose:
     target: "_Target"
     volume_mm3: float
 
+    @property
+    def turn_degrees(self) -> float:
+        turn = rigid_alignment(load_template_mesh().coarse.vertices, self.vertices)[:3, :3]
+        return float(np.degrees(np.arccos(np.clip((np.trace(turn) - 1) / 2, -1, 1))))
+
 
 def pose_template(share: Image) -> Pose:
-    """`share` is a left (or mirrored right) hippocampus in one piece, tilted by 45° at most."""
+    """`share` is a left (or mirrored right) hippocampus in one piece, tilted by 30° at most."""
     coarse = load_template_mesh().coarse
     cavities = ndimage.binary_fill_holes(share.data > 0.5) & (share.data <= 0.5)
     filled = share.with_data(np.where(cavities, 1, share.data))

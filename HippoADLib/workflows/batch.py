@@ -9,9 +9,10 @@ from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.inputs import list_scans
 from HippoADLib.errors import HippoADError
 from HippoADLib.reports import pages
-from HippoADLib.results import files, table
+from HippoADLib.results import table
 from HippoADLib.results.folder import assign_ids
 from HippoADLib.results.result import Result
+from HippoADLib.results.summaries import check_summaries
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.scan_job import Finish, ScanJob
 
@@ -44,16 +45,7 @@ def _prepare(out: Path) -> None:
         raise HippoADError(
             f"the folder cannot be made ({error.strerror})", "Choose another", out
         ) from error
-    for name, signature in {
-        files.TABLE: table.SIGNATURE,
-        files.CONTACT_SHEET: pages.SIGNATURE,
-    }.items():
-        if (out / name).exists() and not (out / name).read_bytes().startswith(signature):
-            raise HippoADError(
-                "HippoAD did not write this file, and would overwrite it",
-                "Choose another output folder",
-                out / name,
-            )
+    check_summaries(out)
 
 
 def _run(

@@ -11,7 +11,7 @@ from HippoADLib.surfaces.mesh import Mesh
 def fit_mesh(mask: Image, side: Side) -> Mesh:
     """The template's 2,922 vertices on a hippocampus, in the mask's own space.
 
-    The head may be tilted by up to 45°. Raises `RefusalError` if the mask is no hippocampus.
+    The head may be tilted by up to 30°. Raises `RefusalError` if the mask is no hippocampus.
     """
     outline = Outline.from_mask(side, mask.with_data(mask.data > 0))
     remedy = "Check the label's number and its side"

@@ -48,10 +48,16 @@ def write_segmentation(subject: Subject, folder: Path, result: Result) -> None:
             for side, outline in subject.segmentation.outlines.items()
         },
     }
-    if blank := [side for side in SIDES if side not in subject.whole]:
-        result.message = (
-            f"No {' or '.join(blank)} volume: the input does not hold all of that hippocampus."
-        )
+    causes = {
+        side: "the scan holds only part of it"
+        if side in subject.segmentation.outlines
+        else "the segmentation has none"
+        for side in SIDES
+        if side not in subject.whole
+    }
+    result.message = " ".join(
+        f"No volume for the {side} hippocampus: {why}." for side, why in causes.items()
+    )
 
 
 def _measurements(subject: Subject) -> dict[str, float | None]:

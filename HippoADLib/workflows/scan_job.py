@@ -17,7 +17,7 @@ from HippoADLib.reports.pages import write_report
 from HippoADLib.reports.picture import write_picture
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results import files
-from HippoADLib.results.folder import digest, draft_folder, publish
+from HippoADLib.results.folder import draft_folder, publish
 from HippoADLib.results.result import Result
 from HippoADLib.workflows import outputs
 from HippoADLib.workflows.options import Progress, ignore
@@ -35,7 +35,7 @@ class ScanJob:
 
     def __call__(self, entry: Entry, scan_id: str, progress: Progress = ignore) -> Result:
         """Never raises, so that one bad scan does not stop a batch."""
-        result = Result(scan_id, entry.source, versions=_versions())
+        result = Result(scan_id, entry.source, name=entry.name, versions=_versions())
         try:
             with one_thread(), draft_folder(self.out) as draft:
                 self._analyse(entry, draft, result, progress)
@@ -44,7 +44,7 @@ class ScanJob:
                 publish(draft, result)
         except Exception as error:
             logging.getLogger(__name__).debug("%s failed", entry.image, exc_info=True)
-            return Result(scan_id, entry.source, "failed", _explained(error, entry))
+            return Result(scan_id, entry.source, "failed", _explained(error, entry), entry.name)
         return result
 
     def _analyse(self, entry: Entry, draft: Path, result: Result, progress: Progress) -> None:
@@ -53,7 +53,7 @@ class ScanJob:
             subject = outline_subject(entry, checklist, progress)
             result.segmentation = outputs.segmentation_record(subject, entry)
             write_picture(subject, draft / files.PICTURE)
-            check_outlines(subject, checklist)
+            check_outlines(subject, entry, checklist)
             outputs.write_segmentation(subject, draft, result)
             if self.save_images:
                 outputs.write_whole_images(subject, draft)
@@ -85,7 +85,7 @@ def _explained(error: Exception, entry: Entry) -> str:
 @cache
 def _versions() -> dict[str, str]:
     libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "nibabel", "torch")}
-    weights = digest(resources.SEGMENTER)[:12]
+    weights = files.digest(resources.SEGMENTER)[:12]
     return {
         "hippoad": __version__,
         "segmenter": weights,

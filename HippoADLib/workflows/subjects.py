@@ -14,6 +14,7 @@ from HippoADLib.imaging.preprocessing import preprocess
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.quality.check import Checklist
 from HippoADLib.quality.outline_checks import agreement_check, is_whole, outline_checks
+from HippoADLib.quality.region_checks import region_checks
 from HippoADLib.quality.scan_checks import image_checks, registration_checks
 from HippoADLib.representations.subject import Subject
 from HippoADLib.segmentation.other_tools import read_segmentation
@@ -26,7 +27,7 @@ def load_subject(entry: Entry) -> Subject:
     checklist = Checklist()
     with one_thread(), about(entry.image):
         subject = outline_subject(entry, checklist, ignore)
-        check_outlines(subject, checklist)
+        check_outlines(subject, entry, checklist)
     return subject
 
 
@@ -38,6 +39,7 @@ def outline_subject(entry: Entry, checklist: Checklist, progress: Progress) -> S
     progress("Registering and correcting", 0.2)
     scan = preprocess(image, entry.aligned)
     checklist.require(registration_checks(scan))
+    checklist.require(region_checks(scan))
 
     progress("Segmenting", 0.45)
     segmentation = built_in = segment_hippocampi(scan)
@@ -46,16 +48,18 @@ def outline_subject(entry: Entry, checklist: Checklist, progress: Progress) -> S
             entry.segmentation, image.grid, scan.scan_to_template, built_in
         )
         for side, outline in segmentation.outlines.items():
-            checklist.require(agreement_check(scan, outline, built_in.outlines[side]))
+            with about(entry.segmentation):
+                checklist.require(agreement_check(scan, outline, built_in.outlines[side]))
     whole = tuple(
         side for side, outline in segmentation.outlines.items() if is_whole(scan, outline)
     )
     return Subject(image.grid, scan, segmentation, whole)
 
 
-def check_outlines(subject: Subject, checklist: Checklist) -> None:
-    for outline in subject.segmentation.outlines.values():
-        checklist.require(outline_checks(subject.scan, outline))
+def check_outlines(subject: Subject, entry: Entry, checklist: Checklist) -> None:
+    with about(entry.segmentation or entry.image):
+        for outline in subject.segmentation.outlines.values():
+            checklist.require(outline_checks(subject.scan, outline))
 
 
 @contextmanager

@@ -19,8 +19,9 @@ def noise(image):
     return image.with_data(np.random.default_rng(0).random(image.data.shape, np.float32))
 
 
-def thick_slices(image):
-    return Image(image.data[:, :, ::4], image.affine @ scale_and_shift((1, 1, 4)))
+def thick_slices(image, step=4):
+    slices = ndimage.uniform_filter1d(image.data.astype(np.float32), step)[:, :, ::step]
+    return Image(slices, image.affine @ scale_and_shift((1, 1, step)))
 
 
 def inverted(image):
@@ -32,7 +33,21 @@ def without_left_hippocampus(image):
     return image.with_data(np.where(near, 30, image.data).astype(np.uint8))
 
 
+def cut_aslant(image):
+    _, y, z = np.moveaxis(image.grid.points(), -1, 0)
+    return image.with_data(image.data * (y - 0.3 * z > -36))
+
+
 CASES = {
+    "cut aslant": (cut_aslant, "is blank"),
+    "a lost slice": (
+        lambda image: image.with_data(image.data * (np.arange(217) != 98)[:, None]),
+        "is blank",
+    ),
+    "thick slices, resampled": (
+        lambda image: resample(thick_slices(image, 5), image.grid),
+        "blurred",
+    ),
     "noise": (noise, "registration failed"),
     "blank": (lambda image: image.with_data(0 * image.data), "blank"),
     "mask": (lambda image: image.with_data((image.data > 30).astype(np.uint8)), "a mask"),

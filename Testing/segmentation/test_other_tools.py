@@ -98,8 +98,37 @@ def test_a_slicer_segmentation_is_read_by_name(read, subject, labels, tmp_path):
         read(slicer_segmentation(labels, ("Region", "Right hippocampus", "Left hippocampus"), path))
 
 
+def test_segments_of_one_hippocampus_are_joined(read, subject, labels, tmp_path):
+    tail = (labels.data == 17) & (labels.grid.points()[..., 1] < -33)
+    parts = labels.with_data(np.where(tail, 53, (labels.data == 17) * 17))
+    names = ("Region", "Left hippocampus", "Left hippocampus tail")
+    assert_like_built_in(
+        read(slicer_segmentation(parts, names, tmp_path / "a.seg.nrrd")), subject, ("left",)
+    )
+
+
+def test_a_named_outline_is_used_where_the_segmenter_fails(sample, labels, tmp_path):
+    scan = sample.with_data(
+        np.where(smooth(relabelled(labels, 99, 0), 2).data > 0, 25, sample.data)
+    )
+    outline = slicer_segmentation(
+        labels, ("Region", "Left hippocampus", "Right hippocampus"), tmp_path / "a.seg.nrrd"
+    )
+    (result,) = segment(saved(scan, tmp_path / "a.nii"), tmp_path, Options(segmentation=outline))
+    assert result.measurements["left_mm3"] == pytest.approx((labels.data == 17).sum(), abs=1)
+
+
+def test_a_first_mesh_that_is_off_its_label_is_refused(subject, labels, tmp_path):
+    vertices = subject.outline("left").mesh.moved(subject.scan.template_to_scan).vertices[:732]
+    mesh = Mesh(vertices + 5, load_template_mesh().coarse.faces)
+    write_as_first(mesh, subject.stored, tmp_path / "s1-L_Hipp_first.vtk")
+    saved(labels, tmp_path / "s1_all_fast_firstseg.nii.gz")
+    (result,) = segment(resources.SAMPLE_SCAN, tmp_path / "out", Options(segmentation=tmp_path))
+    assert "does not lie on its label" in result.message
+
+
 def in_two_parts(labels):
-    front = labels.grid.points()[..., 1] > -20
+    front = labels.grid.points()[..., 1] > -34
     return labels.with_data(((labels.data > 0) * (1 + front)).astype(np.uint8))
 
 
@@ -109,6 +138,8 @@ def in_two_parts(labels):
         (lambda labels: relabelled(labels, 53, 17), "does not lie on this scan's left"),
         (lambda labels: labels.moved(motion(shift=(0, 3, 5))), "does not lie on this scan's left"),
         (lambda labels: relabelled(labels, 0, 0), "no label lies where"),
+        (lambda labels: labels.cropped(np.s_[0:181, 96:217, 0:181]), "edge of the label map"),
+        (lambda labels: labels.with_data(relabelled(labels, 1, 1).data[::-1]), "flipped"),
         (in_two_parts, "more than one label"),
         (lambda _: read_image(resources.SAMPLE_SCAN), "grey values"),
     ],

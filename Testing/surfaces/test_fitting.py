@@ -56,6 +56,11 @@ def test_the_right_is_the_left_mirrored(mask, mesh):
     assert right.volume_mm3 > 0
 
 
+def test_a_hippocampus_of_1200_mm3_is_fitted(mask):
+    small = mask.moved(motion(scale=(1200 / mask.data.sum()) ** (1 / 3)))
+    assert fit_mesh(small, "left").volume_mm3 == pytest.approx(1200, rel=0.02)
+
+
 def test_a_dent_shows_at_its_own_vertices(mask, mesh):
     template = load_template_mesh()
     top = np.flatnonzero((template.part == 0) & (template.aspect == 3))
@@ -91,7 +96,7 @@ def test_a_ball_an_ellipsoid_a_box_a_speck_and_nothing_are_refused(radii, power)
         fit_mesh(Image(((grid.points() / radii) ** power).sum(-1) < 1, grid.affine), "left")
 
 
-@pytest.mark.parametrize("label", [4, 10, 11, 12, 18, 28])
+@pytest.mark.parametrize("label", [4, 5, 10, 11, 12, 18, 28])
 def test_other_structures_are_refused(data, label):
     head = read_image(data / "freesurfer" / "sub-0001" / "mri" / "aseg.mgz")
     with pytest.raises(RefusalError, match="hippocampus"):

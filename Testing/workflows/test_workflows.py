@@ -37,6 +37,7 @@ def test_a_result_has_its_files_and_complete_saliency(predicted, sample):
     labels = read_image(predicted / "hippocampus.nii.gz")
     assert labels.data.shape == sample.data.shape
     np.testing.assert_allclose(labels.affine, sample.affine)
+    assert (labels.data == 17).sum() == pytest.approx(result.measurements["left_mm3"], abs=2)
     assert result.score < 0.5  # a healthy young man
     sums = result.predictions[0]["saliency"]
     assert sums["total"] == pytest.approx(sums["logit_change"], rel=0.02)
@@ -73,11 +74,14 @@ def test_a_smaller_head_has_smaller_volumes_and_the_same_normalised_ones(
     assert read_image(tmp_path / "small" / "t1_conformed.nii.gz").data.shape == (256, 256, 256)
 
 
-def test_a_table_that_hippoad_did_not_write_is_left_alone(tmp_path):
-    (tmp_path / "results.csv").write_text("mine")
+def test_a_table_that_the_user_changed_is_left_alone(tmp_path):
+    for _ in range(2):
+        segment(tmp_path / "missing.nii", tmp_path)
+    changed = (tmp_path / "results.csv").read_text().replace("missing", "rated")
+    (tmp_path / "results.csv").write_text(changed)
     with pytest.raises(HippoADError, match="would overwrite"):
         segment(resources.SAMPLE_SCAN, tmp_path)
-    assert (tmp_path / "results.csv").read_text() == "mine"
+    assert (tmp_path / "results.csv").read_text() == changed
 
 
 def test_a_trained_model_records_its_source_and_holds_to_it(data, labels, tmp_path):

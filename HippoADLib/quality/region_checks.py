@@ -1,0 +1,65 @@
+"""Checks on the voxels around the hippocampi, for faults that a resampled header hides."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from HippoADLib.imaging.image import Array, Image, transform_points
+from HippoADLib.imaging.preprocessing import RegisteredScan
+from HippoADLib.imaging.resampling import sample, upright_grid
+from HippoADLib.imaging.template import MIRROR, load_template
+from HippoADLib.quality.check import Check, Limits
+from HippoADLib.surfaces.template_mesh import load_template_mesh
+
+REGION_MM = 8.0
+# Good scans, skull-stripped ones too, have 0.0001 at most. One blank slice is about 0.01.
+BLANK_SHARE = Limits(typical=0.0, high=0.004)
+# Good scans have 0.58 and more; slices of 4 mm that were resampled to 1 mm mostly 0.46 or less.
+SHARPNESS_BALANCE = Limits(typical=0.8, low=0.48)
+
+
+def region_checks(scan: RegisteredScan) -> Iterator[Check]:
+    scanned = _tissue_points()[scan.field_of_view.contains(_tissue_points())]
+    points = transform_points(scan.template_to_scan, scanned)
+    nearest = np.round(transform_points(np.linalg.inv(scan.image.affine), points)).astype(int)
+    values = scan.image.data[tuple(np.clip(nearest, 0, np.array(scan.image.data.shape) - 1).T)]
+    yield Check(
+        "blank_share",
+        float(np.mean(values == 0)),
+        BLANK_SHARE,
+        "the scan does not cover both hippocampi: tissue at or beside them is blank",
+        "Use the original scan, not one that was cropped, resliced or masked there",
+    )
+    yield Check(
+        "sharpness_balance",
+        _sharpness_balance(scan.image.cropped(scan.image.grid.window_around(points, margin=1))),
+        SHARPNESS_BALANCE,
+        "the resolution is too low: the image is blurred in one direction, as thick slices are",
+        "Use a 3D T1-weighted scan that was acquired at about 1 mm",
+    )
+
+
+def _sharpness_balance(image: Image) -> float:
+    """The mean second difference over 2 mm along the smoothest axis, over the sharpest's."""
+    detail = []
+    for axis, spacing_mm in enumerate(image.grid.spacing_mm):
+        step, rows = max(1, round(2 / spacing_mm)), np.moveaxis(image.data, axis, 0)
+        if len(rows) > 2 * step:
+            detail.append(
+                np.abs(rows[2 * step :] - 2 * rows[step:-step] + rows[: -2 * step]).mean()
+            )
+    return float(min(detail) / (max(detail) + 1e-9))
+
+
+@cache
+def _tissue_points() -> Array:
+    """Near either hippocampus, where the template is too bright to be fluid in anyone."""
+    vertices = load_template_mesh().coarse.vertices
+    grid = upright_grid(np.r_[vertices - REGION_MM, vertices + REGION_MM], 1.0)
+    points = grid.points().reshape(-1, 3)[::5]
+    points = points[np.isfinite(cKDTree(vertices).query(points, distance_upper_bound=REGION_MM)[0])]
+    brightness = sample(load_template().t1, points)
+    left = points[brightness > np.percentile(brightness, 55)]
+    return np.concatenate([left, transform_points(MIRROR, left)])
