@@ -14,11 +14,12 @@ from HippoADLib.segmentation.outline import Outline
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 
 # Good scans reach 0.85 and more, the most atrophic slabs 0.75.
-CONFIDENCE = Limits(typical=0.92, low=0.7)
+CONFIDENCE = Limits(typical=0.85, low=0.6)
+SOFT_EDGE_MM = Limits(typical=2, high=9)
 # Severe atrophy goes down to 1,200 mm³, and FreeSurfer's widest outlines up to 5,500.
 VOLUME_MM3 = Limits(typical=3300, low=800, high=7000)
-# The spread along the long axis over the cube root of the volume: 0.61 to 0.89 in label maps.
-ELONGATION = Limits(typical=0.75, low=0.55, high=1.15)
+# The spread along the long axis over the cube root of the volume: 0.61 and more in label maps.
+ELONGATION = Limits(typical=0.75, low=0.55)
 # Hippocampi reach 0.085. Other structures start at 0.11, but for caudates and wide temporal horns.
 MISFIT = Limits(typical=0.06, high=0.1)
 # Hippocampi are turned by up to 40° from the template's, in any scan's frame; caudates by 87°.
@@ -32,7 +33,7 @@ AGREEMENT = Limits(typical=0.8, low=0.5)
 # FIRST's label is its mesh, filled and then corrected at the boundary.
 MESH_AGREEMENT = Limits(typical=0.9, low=0.65)
 # An outline that comes closer than this to the edge of the scan may go on beyond it.
-EDGE_MM = 1.5
+BORDER_MM = 1.5
 UNCUT = Limits(typical=1.0, low=0.998)
 
 _LOOK = "Look for motion, a lesion or surgery there; an outline drawn by hand can be given instead"
@@ -47,15 +48,8 @@ def is_whole(scan: RegisteredScan, outline: Outline) -> bool:
 
 
 def outline_checks(scan: RegisteredScan, outline: Outline) -> Iterator[Check]:
-    side, remedy = outline.side, _CHECK_FILE if outline.confidence is None else _LOOK
-    if outline.confidence is not None:
-        yield Check(
-            f"{side}_confidence",
-            outline.confidence,
-            CONFIDENCE,
-            f"the network is unsure of the {side} hippocampus",
-            remedy,
-        )
+    side, remedy = outline.side, _LOOK if outline.certainty else _CHECK_FILE
+    yield from _certainty_checks(outline)
     if scan.aligned and not is_whole(scan, outline):
         return
     yield Check(
@@ -92,7 +86,7 @@ def shape_checks(outline: Outline, volume_mm3: float, remedy: str) -> Iterator[C
     cause = f"the {side} outline is too {size} for a hippocampus"
     yield Check(f"{side}_volume_mm3", volume_mm3, VOLUME_MM3, cause, remedy, is_volume=True)
     cause = f"the {side} outline does not have the shape of a hippocampus"
-    if outline.confidence is None:
+    if not outline.certainty:
         yield Check(
             f"{side}_in_one_piece", outline.kept, KEPT, f"the {side} label is in pieces", remedy
         )
@@ -109,7 +103,9 @@ def agreement_check(scan: RegisteredScan, outline: Outline, built_in: Outline) -
 
     Where the built-in segmenter is itself unsure, it has no say.
     """
-    if CONFIDENCE.margin(built_in.confidence or 0) < 0.5 or not is_whole(scan, built_in):
+    if any(check.margin < 0.3 for check in _certainty_checks(built_in)) or not is_whole(
+        scan, built_in
+    ):
         return
     yield Check(
         f"{outline.side}_agreement",
@@ -118,6 +114,13 @@ def agreement_check(scan: RegisteredScan, outline: Outline, built_in: Outline) -
         f"the {outline.side} outline does not lie on this scan's {outline.side} hippocampus",
         _CHECK_FILE,
     )
+
+
+def _certainty_checks(outline: Outline) -> Iterator[Check]:
+    if certainty := outline.certainty:
+        side, cause = outline.side, f"the network is unsure of the {outline.side} hippocampus"
+        yield Check(f"{side}_confidence", certainty.confidence, CONFIDENCE, cause, _LOOK)
+        yield Check(f"{side}_edge_mm", certainty.edge_mm, SOFT_EDGE_MM, cause, _LOOK)
 
 
 def _dice(outline: Outline, other: Outline) -> float:
@@ -130,5 +133,5 @@ def _uncut(scan: RegisteredScan, outline: Outline) -> float:
     """The share of the outline's voxels that keep their distance from the edge of the scan."""
     if not len(outline.points):
         return 1.0
-    steps = EDGE_MM * np.r_[np.eye(3), -np.eye(3)]
+    steps = BORDER_MM * np.r_[np.eye(3), -np.eye(3)]
     return float(scan.field_of_view.contains(outline.points[:, None] + steps).all(1).mean())

@@ -20,17 +20,29 @@ LABELS: dict[Side, int] = {"left": 17, "right": 53}
 BUILT_IN = "built-in"
 
 
+@dataclass(frozen=True)
+class Certainty:
+    """What the network thinks of its own outline. Stray pieces count against both.
+
+    `confidence` is the Dice that it expects. `edge_mm` is the mean width of its soft edge, which,
+    unlike a Dice, does not get worse as a hippocampus shrinks.
+    """
+
+    confidence: float
+    edge_mm: float
+
+
 @dataclass(frozen=True, eq=False)
 class Outline:
     """`share` is how much of each voxel is hippocampus, on any grid, in the template's space.
 
-    `confidence` is the network's own; `own_mesh` is the tool's own, in the template's space too.
+    `certainty` is the network's own; `own_mesh` is the tool's own, in the template's space too.
     `kept` is the share of a label that is left once its islands are dropped.
     """
 
     side: Side
     share: Image
-    confidence: float | None = None
+    certainty: Certainty | None = None
     own_mesh: Mesh | None = None
     kept: float = 1.0
 
@@ -80,7 +92,7 @@ class Outline:
         mask = np.zeros(grid.shape, bool, order="F")
         window = grid.window_around(self.share.grid.corners())
         shares, level = resample(self.share, grid.cropped(window)).data, 0.5
-        if keep_volume and self.confidence is not None:
+        if keep_volume and self.certainty:
             inside = min(self.template_mm3 / grid.voxel_mm3 / shares.size, 1)
             level = float(np.clip(np.quantile(shares, 1 - inside), 0.35, 0.65))
         mask[window] = shares > level

@@ -12,7 +12,7 @@ from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.template import SIDES, Box, Side
 from HippoADLib.networks.unet import UNet
 from HippoADLib.segmentation.cleaning import main_piece
-from HippoADLib.segmentation.outline import BUILT_IN, Outline, Segmentation
+from HippoADLib.segmentation.outline import BUILT_IN, Certainty, Outline, Segmentation
 
 BOX = Box(corner_mm=(-48, -54, -42), shape=(48, 64, 56))
 # About a third of the box is white matter, so this percentile lies in it.
@@ -35,13 +35,15 @@ def _outline(scan: RegisteredScan, side: Side) -> Outline:
     covered = scan.covers(grid)
     inputs = torch.from_numpy(network_input(scan.sample(grid).data, covered))[None]
     with torch.inference_mode():
-        logits = _network()(inputs)
-    probability = logits[0, 0].sigmoid().numpy() * covered
+        everywhere = _network()(inputs)[0, 0].sigmoid().numpy()
+    probability = everywhere * covered
     share = main_piece(Image(probability, grid.affine))
-    # The Dice that the network expects of its own outline. Stray pieces count against it.
     solid = share.data > 0.5
     confidence = 2 * share.data[solid].sum() / (probability.sum() + solid.sum() + 1e-6)
-    return Outline(side, share, float(confidence))
+    slopes = np.gradient(everywhere)
+    surface = (np.sqrt(sum(slope**2 for slope in slopes)) * covered).sum()
+    edge_mm = 4 * (probability * (1 - probability)).sum() / (surface + 1e-6)
+    return Outline(side, share, Certainty(float(confidence), float(edge_mm)))
 
 
 @cache

@@ -31,6 +31,7 @@ OVERSHOOT = 1.5
 # Points are matched by position and normal, so that the two sides of a thin sheet stay apart.
 NORMAL_WEIGHT_MM = 2.0
 MAX_REPAIRS = 40
+SPECK_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +56,7 @@ class Pose:
 def pose_template(share: Image) -> Pose:
     """`share` is a left (or mirrored right) hippocampus in one piece, tilted by 30° at most."""
     coarse = load_template_mesh().coarse
-    cavities = ndimage.binary_fill_holes(share.data > 0.5) & (share.data <= 0.5)
-    filled = share.with_data(np.where(cavities, 1, share.data))
+    filled = _solid(share)
     target = _Target(marching_cubes(filled, blur_voxels=0.4))
     vertices = _on_axes(coarse, target.mesh)
     for _ in range(AFFINE_STEPS):
@@ -120,6 +120,15 @@ def _features(mesh: Mesh) -> Array:
 
 def _tree(points: Array) -> cKDTree:
     return cKDTree(points, balanced_tree=False, compact_nodes=False)
+
+
+def _solid(share: Image) -> Image:
+    """Without cavities, and without the specks beside it that the surface would reach out for."""
+    inside = share.data > 0.5
+    pieces, _ = ndimage.label(inside)
+    specks = inside & (np.bincount(pieces.ravel()) < SPECK_SHARE * inside.sum())[pieces]
+    cavities = ndimage.binary_fill_holes(inside) & ~inside
+    return share.with_data(np.where(cavities, 1, share.data * ~specks))
 
 
 def _on_axes(template: Mesh, target: Mesh) -> Array:

@@ -46,6 +46,7 @@ class Stage:
     rate: float
     mixture: dict[str, float]
     start: str | None = None
+    volume_weight: float = 0.0
 
 
 STAGES = {
@@ -61,6 +62,7 @@ STAGES = {
             "labelled_slabs": 0.18,
         },
         start="teacher",
+        volume_weight=15.0,
     ),
 }
 
@@ -80,6 +82,15 @@ def loss_of(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
     predicted, wanted = logits.sigmoid() * weights, targets * weights
     dice = (predicted - wanted).square().sum(axes) / ((predicted**2 + wanted**2).sum(axes) + 100)
     return ((5 * entropy.sum(axes) / (weights.sum(axes) + 1) + dice) * OUTPUT_WEIGHTS).sum()
+
+
+def volume_error(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """Squared and relative. Without it, a blurred image gets a few percent more soft volume."""
+    predicted, wanted = (
+        (share * weights)[:, Output.HIPPOCAMPUS].sum((1, 2, 3))
+        for share in (logits.sigmoid(), targets)
+    )
+    return ((predicted - wanted) / (wanted + 500)).square().mean()
 
 
 def example_source(work: Path, stage: Stage) -> Callable[[Grid, Generator], Example]:
@@ -121,7 +132,8 @@ def train(work: Path, name: str) -> None:
         optimiser.param_groups[0]["lr"] = stage.rate * min(step / 100, 1) * decay
         with torch.autocast("cpu", torch.bfloat16):
             logits = network(inputs)
-        loss = loss_of(logits.float(), targets, weights)
+        judged = (logits.float(), targets, weights)
+        loss = loss_of(*judged) + stage.volume_weight * volume_error(*judged)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
