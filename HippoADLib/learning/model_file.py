@@ -71,6 +71,7 @@ def _model(stored: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Model:
     with torch.device("meta"):  # takes no memory, whatever sizes the metadata claims
         ensemble = Ensemble([ResNet(architecture) for _ in range(folds)])
     ensemble.load_state_dict(tensors, assign=True)
+    ensemble.requires_grad_(False)  # which assigning undoes in torch 2.2
     card = Card(**{name: stored[name] for name in Card.__annotations__})
     slope, intercept = stored["calibration"]
     return Model(

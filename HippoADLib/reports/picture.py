@@ -51,7 +51,9 @@ def _panel(
 
     values = np.rot90((subject.scan.sample(grid).data * subject.scan.covers(grid))[..., 0])
     white = np.percentile(values[values > 0], 97) if values.any() else 1.0
-    pixels = np.repeat(np.clip(values / white * 240, 0, 255).astype(np.uint8)[..., None], 3, axis=2)
+    pixels = np.repeat(
+        np.clip((values / white) ** 1.5 * 225, 0, 255).astype(np.uint8)[..., None], 3, axis=2
+    )
     for side, outline in subject.segmentation.outlines.items():
         inside = np.rot90(outline.mask(grid)[..., 0])
         pixels[inside & ~ndimage.binary_erosion(inside)] = SIDE_COLOURS[side]

@@ -10,8 +10,11 @@ from HippoADLib.surfaces.mesh import Mesh, dot, half_edges, unit
 MAX_CREASE_DEGREES = 85.0
 
 
-def defective_faces(mesh: Mesh) -> Array:
-    """The indices of the faces that are flipped, sharply creased or crossed by another."""
+def defective_faces(mesh: Mesh, among: Array | None = None) -> Array:
+    """The indices of the faces that are flipped, sharply creased or crossed by another.
+
+    Crossings, which are slow to find, are sought only `among` some faces if those are given.
+    """
     normals = unit(mesh.face_vectors)
     start, end, _ = half_edges(mesh.faces).T
     by_edge = np.argsort(np.minimum(start, end) * len(mesh.vertices) + np.maximum(start, end))
@@ -19,14 +22,15 @@ def defective_faces(mesh: Mesh) -> Array:
     creased = dot(normals[pairs[:, 0]], normals[pairs[:, 1]]) < np.cos(
         np.radians(MAX_CREASE_DEGREES)
     )
-    return np.union1d(pairs[creased], _crossing_pairs(mesh, normals))
+    among = np.arange(len(mesh.faces)) if among is None else among
+    crossing = _crossing_pairs(mesh.vertices[mesh.faces[among]], normals[among])
+    return np.union1d(pairs[creased], among[crossing])
 
 
-def _crossing_pairs(mesh: Mesh, normals: Array) -> Array:
-    corners = mesh.vertices[mesh.faces]
+def _crossing_pairs(corners: Array, normals: Array) -> Array:
     centres = corners.mean(1)
     radii = np.linalg.norm(corners - centres[:, None], axis=2).max(1)
-    a, b = cKDTree(centres).query_pairs(2 * radii.max(), output_type="ndarray").T
+    a, b = _nearby_pairs(centres, radii)
     # Faces that are close and point the same way are neighbours on one sheet.
     opposed = dot(normals.take(a, 0), normals.take(b, 0)) < 0.5
     a, b = a[opposed], b[opposed]
@@ -34,6 +38,17 @@ def _crossing_pairs(mesh: Mesh, normals: Array) -> Array:
     a, b = a[near], b[near]
     crossing = _pierces(corners[a], corners[b]) | _pierces(corners[b], corners[a])
     return np.concatenate([a[crossing], b[crossing]])
+
+
+def _nearby_pairs(centres: Array, radii: Array) -> tuple[Array, Array]:
+    """All pairs of balls that may touch. The few large ones get a wider search of their own."""
+    tree, usual = cKDTree(centres, balanced_tree=False), np.percentile(radii, 95)
+    large = np.flatnonzero(radii > usual)
+    a, b = tree.query_pairs(2 * usual, output_type="ndarray").T
+    wide = cKDTree(centres[large]).sparse_distance_matrix(
+        tree, 2 * radii.max(), output_type="ndarray"
+    )
+    return np.concatenate([a, large[wide["i"]]]), np.concatenate([b, wide["j"]])
 
 
 def _pierces(first: Array, second: Array) -> Array:

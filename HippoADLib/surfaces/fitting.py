@@ -30,7 +30,11 @@ STRETCH = 0.02
 OVERSHOOT = 1.5
 # Points are matched by position and normal, so that the two sides of a thin sheet stay apart.
 NORMAL_WEIGHT_MM = 2.0
+# A match may be this much farther than the nearest point, relatively, for a shorter search.
+SEARCH_SLACK = 1.0
 MAX_REPAIRS = 40
+# A coarse vertex moves the fine ones up to three edges away.
+REPAIR_REACH_MM = 7.0
 SPECK_SHARE = 0.01
 
 
@@ -93,9 +97,9 @@ class _Target:
         `sliding` is the share of the pull along the surface that is kept.
         """
         features = _features(mesh)
-        there = self.features[self.tree.query(features, eps=0.5)[1]]
+        there = self.features[self.tree.query(features, eps=SEARCH_SLACK)[1]]
         some = self.features[:: max(1, len(self.features) // len(features))]
-        back = _tree(features).query(some, eps=0.5)[1]
+        back = _tree(features).query(some, eps=SEARCH_SLACK)[1]
         owner = np.r_[np.arange(len(features)), back]
         partners = np.r_[there, some]
         gap = partners[:, :3] - mesh.vertices[owner]
@@ -162,8 +166,9 @@ def _relaxed(wanted: Array, stiffness: float) -> Array:
     """The vertices nearest to `wanted` that bend and stretch the template little."""
     affine = _affine_part(wanted)
     frequencies, modes = _modes()
-    damping = 1 / (1 + stiffness * (frequencies**2 + STRETCH * frequencies))
-    return np.asarray(affine + modes @ (damping[:, None] * (modes.T @ (wanted - affine))))
+    damping = 1 / (1 + np.float32(stiffness) * (frequencies**2 + STRETCH * frequencies))
+    shifts = (wanted - affine).T.astype(np.float32)
+    return np.asarray(affine + modes @ ((shifts @ modes) * damping).T)
 
 
 @cache
@@ -171,7 +176,7 @@ def _modes() -> tuple[Array, Array]:
     """The spectrum of the template's Laplacian."""
     linked = (_neighbours() > 0).toarray().astype(float)
     frequencies, modes = np.linalg.eigh((np.diag(linked.sum(1)) - linked) / 6)
-    return frequencies, modes
+    return frequencies.astype(np.float32), modes.astype(np.float32)
 
 
 @cache
@@ -195,16 +200,19 @@ def _inflated(vertices: Array, volume_mm3: float) -> Array:
 
 def _repaired(vertices: Array) -> Mesh:
     """Subdivide, and smooth wherever faces fold or cross until none does."""
+    mesh, changed = _subdivided(vertices), None
     for attempt in range(MAX_REPAIRS):
-        mesh = _subdivided(vertices)
-        defects = defective_faces(mesh)
+        defects = defective_faces(mesh, changed)
         if not defects.size:
             return mesh
         marked = np.zeros(len(mesh.vertices))
         marked[mesh.faces[defects]] = 1
         near = _gather() @ marked > 0.02
-        for _ in range(attempt // 3):  # a defect that lasts is given more room
+        for _ in range(attempt // 2):  # a defect that lasts is given more room
             near = _neighbours() @ near > 0
         for _ in range(2):
             vertices = vertices + 0.4 * near[:, None] * (_neighbours() @ vertices - vertices)
+        mesh = _subdivided(vertices)
+        gaps = _tree(vertices[near]).query(mesh.vertices, distance_upper_bound=REPAIR_REACH_MM)[0]
+        changed = np.flatnonzero(np.isfinite(gaps)[mesh.faces].any(1))
     raise RefusalError("no surface without folds fits the outline", "Correct the outline by hand")
