@@ -1,6 +1,7 @@
 """The command line's words."""
 
 import argparse
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -45,11 +46,15 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     )  # fmt: skip
     commands.add_parser("models", help="describe the bundled models")
 
-    arguments = parser.parse_args(words)
+    arguments = parser.parse_known_args(words)[0]
+    # Read again by the command's own parser, which can take scans on both sides of an option.
+    words = sys.argv[1:] if words is None else words
+    command = commands.choices[arguments.command]
+    arguments = command.parse_intermixed_args(words[1:], argparse.Namespace(command=arguments.command))
     if arguments.command != "models":
         arguments.scans += [resources.SAMPLE_SCAN] * arguments.sample
         if not arguments.scans:
-            commands.choices[arguments.command].error("name a scan, or give --sample")
+            command.error("name a scan, or give --sample")
     return arguments
 
 

@@ -13,9 +13,11 @@ from HippoADLib.segmentation.first import filled
 from HippoADLib.segmentation.outline import Outline
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 
-# Good scans reach 0.85 and more, the most atrophic slabs 0.75.
+# Good scans reach 0.83 and more, and the most atrophic hippocampi 0.73.
 CONFIDENCE = Limits(typical=0.85, low=0.6)
-SOFT_EDGE_MM = Limits(typical=2, high=9)
+# Scans of 1 mm have 1.6 to 2.0, and of 2 mm up to 2.2. Simulated blur and ghosts that move a
+# volume by a tenth and more give 2.8 and more.
+SOFT_EDGE_MM = Limits(typical=1.85, high=2.55)
 # Severe atrophy goes down to 1,200 mm³, and FreeSurfer's widest outlines up to 5,500.
 VOLUME_MM3 = Limits(typical=3300, low=800, high=7000)
 # The spread along the long axis over the cube root of the volume: 0.61 and more in label maps.
@@ -24,8 +26,8 @@ ELONGATION = Limits(typical=0.75, low=0.55)
 MISFIT = Limits(typical=0.06, high=0.1)
 # Hippocampi are turned by up to 40° from the template's, in any scan's frame; caudates by 87°.
 TURN_DEGREES = Limits(typical=10, high=75)
-# Hippocampi lie within 7 mm of the template's; the amygdala and the thalamus are 20 mm off.
-OFFSET_MM = Limits(typical=2.5, high=12.0)
+# Large ventricles put a hippocampus 8 mm from the template's; amygdala and thalamus are 20 off.
+OFFSET_MM = Limits(typical=2.5, high=14.0)
 # Islands are dropped, but more than this would change the volume.
 KEPT = Limits(typical=1.0, low=0.85)
 # Dice between tools is 0.7 to 0.9.

@@ -1,4 +1,4 @@
-"""Checks on the voxels around the hippocampi, for faults that a resampled header hides."""
+"""Checks on the voxels around the hippocampi, for faults that no header shows."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.spatial import cKDTree
 
-from HippoADLib.imaging.image import Array, Image, transform_points
+from HippoADLib.imaging.image import Array, Image, transform_points, window_of
 from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.resampling import sample, upright_grid
 from HippoADLib.imaging.template import MIRROR, load_template
@@ -14,10 +14,12 @@ from HippoADLib.quality.check import Check, Limits
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 
 REGION_MM = 8.0
-# Good scans, skull-stripped ones too, have 0.0001 at most. One blank slice is about 0.01.
-BLANK_SHARE = Limits(typical=0.0, high=0.004)
+# Skull-stripped scans reach 0.002.
+BLANK_SHARE = Limits(typical=0.0, high=0.015)
 # Good scans have 0.58 and more; slices of 4 mm that were resampled to 1 mm mostly 0.46 or less.
 SHARPNESS_BALANCE = Limits(typical=0.8, low=0.48)
+# Against white matter. Added noise of 0.2 moves volumes by 2%, and of 0.3 by 7 to 20%.
+NOISE = Limits(typical=0.01, high=0.2)
 
 
 def region_checks(scan: RegisteredScan) -> Iterator[Check]:
@@ -25,20 +27,45 @@ def region_checks(scan: RegisteredScan) -> Iterator[Check]:
     points = transform_points(scan.template_to_scan, scanned)
     nearest = np.round(transform_points(np.linalg.inv(scan.image.affine), points)).astype(int)
     values = scan.image.data[tuple(np.clip(nearest, 0, np.array(scan.image.data.shape) - 1).T)]
+    region = scan.image.cropped(scan.image.grid.window_around(points, margin=1))
     yield Check(
         "blank_share",
-        float(np.mean(values == 0)),
+        1.0 if _has_lost_slice(region) else float(np.mean(values == 0)),
         BLANK_SHARE,
         "the scan does not cover both hippocampi: tissue at or beside them is blank",
         "Use the original scan, not one that was cropped, resliced or masked there",
     )
     yield Check(
         "sharpness_balance",
-        _sharpness_balance(scan.image.cropped(scan.image.grid.window_around(points, margin=1))),
+        _sharpness_balance(region),
         SHARPNESS_BALANCE,
         "the resolution is too low: the image is blurred in one direction, as thick slices are",
         "Use a 3D T1-weighted scan that was acquired at about 1 mm",
     )
+    yield Check(
+        "noise",
+        _noise(region) / (float(np.percentile(values, 75)) + 1e-6),
+        NOISE,
+        "the image is too noisy",
+        "Use a scan with more signal",
+    )
+
+
+def _noise(image: Image) -> float:
+    """Its standard deviation. Second differences along all three axes in turn leave no anatomy."""
+    rest = image.data
+    for axis in range(3):
+        rest = np.diff(rest, 2, axis)
+    return float(np.median(np.abs(rest)) / 0.6745 / 6**1.5) if rest.size else 0.0
+
+
+def _has_lost_slice(image: Image) -> bool:
+    """One blank slice between filled ones is too small a share to show otherwise."""
+    filled = image.data > 0
+    if not filled.any():
+        return True
+    filled = filled[window_of(filled)]
+    return not all(filled.any(others).all() for others in ((1, 2), (0, 2), (0, 1)))
 
 
 def _sharpness_balance(image: Image) -> float:

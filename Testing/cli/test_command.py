@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from HippoADLib import resources
+from HippoADLib.cli.arguments import parse
 
 
 def hippoad(*words, flags=()):
@@ -24,6 +25,11 @@ def test_a_missing_or_unreadable_file_gets_one_line_and_status_1(content, tmp_pa
 @pytest.mark.parametrize("words", [[], ["predict"], ["segment", "--sample", "--jobs", "0"]])
 def test_wrong_usage_is_status_2(words):
     assert hippoad(*words).returncode == 2
+
+
+def test_scans_may_stand_on_both_sides_of_an_option():
+    arguments = parse(["predict", "a.nii", "--out", "x", "b.nii", "--model", "m"])
+    assert ([scan.name for scan in arguments.scans], arguments.model) == (["a.nii", "b.nii"], ["m"])
 
 
 def test_help_imports_no_library():

@@ -39,6 +39,14 @@ def cut_aslant(image):
 
 
 CASES = {
+    "heavy noise": (
+        lambda image: image.with_data(image.data + 150 * noise(image).data),
+        "too noisy",
+    ),
+    "motion": (
+        lambda image: image.with_data(image.data / 2 + np.roll(image.data, 5, 2) / 2),
+        "unsure",
+    ),
     "cut aslant": (cut_aslant, "is blank"),
     "a lost slice": (
         lambda image: image.with_data(image.data * (np.arange(217) != 98)[:, None]),

@@ -52,7 +52,7 @@ class Stage:
 STAGES = {
     "teacher": Stage(4500, 4e-3, {"heads": 0.33, "grafts": 0.37, "decathlon": 0.3}),
     "student": Stage(
-        6000,
+        3600,
         2e-3,
         {
             "heads": 0.2,
