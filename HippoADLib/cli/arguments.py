@@ -50,7 +50,9 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     # Read again by the command's own parser, which can take scans on both sides of an option.
     words = sys.argv[1:] if words is None else words
     command = commands.choices[arguments.command]
-    arguments = command.parse_intermixed_args(words[1:], argparse.Namespace(command=arguments.command))
+    arguments = command.parse_intermixed_args(
+        words[1:], argparse.Namespace(command=arguments.command)
+    )
     if arguments.command != "models":
         arguments.scans += [resources.SAMPLE_SCAN] * arguments.sample
         if not arguments.scans:

@@ -35,12 +35,12 @@ def main(words: list[str] | None = None) -> int:
     try:
         printer.step("Starting", 0.0)
         results = _run(arguments, options)
+        printer.summary(results, arguments.out)
     except (HippoADError, OSError) as error:
         printer.error(str(error))
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
-    printer.summary(results, arguments.out)
     return int(any(result.status != "ok" for result in results))
 
 
