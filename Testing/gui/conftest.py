@@ -1,6 +1,7 @@
 import ctypes.util
 
 import pytest
+import torch
 
 from HippoADLib import resources
 
@@ -9,6 +10,9 @@ from HippoADLib import resources
 def host(tmp_path_factory):
     if not ctypes.util.find_library("EGL"):
         pytest.skip("no EGL library: install libegl1, libegl-mesa0 and libgl1-mesa-dri")
+    # A CUDA build of torch loads Triton with its first optimiser, and Triton's LLVM crashes the
+    # process if Mesa's was loaded before it. Slicer itself never loads both.
+    torch.optim.SGD([torch.zeros(1)])
     from Testing.slicer_host.application import Application
 
     return Application(tmp_path_factory.mktemp("slicer"))
