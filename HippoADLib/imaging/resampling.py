@@ -19,10 +19,10 @@ def resample(image: Image, grid: Grid, order: int = 1, extend: bool = False) -> 
     return Image(data, grid.affine)
 
 
-def sample(image: Image, points: Array) -> Array:
-    """The values at (n, 3) world points, by linear interpolation; the nearest one outside."""
+def sample(image: Image, points: Array, order: int = 1) -> Array:
+    """The values at (n, 3) world points, by default interpolated; the nearest one outside."""
     indices = transform_points(np.linalg.inv(image.affine), points)
-    return np.asarray(ndimage.map_coordinates(image.data, indices.T, order=1, mode="nearest"))
+    return np.asarray(ndimage.map_coordinates(image.data, indices.T, order=order, mode="nearest"))
 
 
 def shrink(image: Image, spacing_mm: float) -> Image:

@@ -32,6 +32,8 @@ OFFSET_MM = Limits(typical=2.5, high=14.0)
 KEPT = Limits(typical=1.0, low=0.85)
 # Dice between tools is 0.7 to 0.9.
 AGREEMENT = Limits(typical=0.8, low=0.5)
+# The built-in outline judges another only if it passes its own checks by this margin.
+SURE_MARGIN = 0.3
 # FIRST's label is its mesh, filled and then corrected at the boundary.
 MESH_AGREEMENT = Limits(typical=0.9, low=0.65)
 # An outline that comes closer than this to the edge of the scan may go on beyond it.
@@ -105,9 +107,8 @@ def agreement_check(scan: RegisteredScan, outline: Outline, built_in: Outline) -
 
     Where the built-in segmenter is itself unsure, it has no say.
     """
-    if any(check.margin < 0.3 for check in _certainty_checks(built_in)) or not is_whole(
-        scan, built_in
-    ):
+    sure = all(check.margin >= SURE_MARGIN for check in _certainty_checks(built_in))
+    if not (sure and is_whole(scan, built_in)):
         return
     yield Check(
         f"{outline.side}_agreement",

@@ -25,8 +25,7 @@ NOISE = Limits(typical=0.01, high=0.2)
 def region_checks(scan: RegisteredScan) -> Iterator[Check]:
     scanned = _tissue_points()[scan.field_of_view.contains(_tissue_points())]
     points = transform_points(scan.template_to_scan, scanned)
-    nearest = np.round(transform_points(np.linalg.inv(scan.image.affine), points)).astype(int)
-    values = scan.image.data[tuple(np.clip(nearest, 0, np.array(scan.image.data.shape) - 1).T)]
+    values = sample(scan.image, points, order=0)
     region = scan.image.cropped(scan.image.grid.window_around(points, margin=1))
     yield Check(
         "blank_share",

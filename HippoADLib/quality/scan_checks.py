@@ -13,17 +13,17 @@ from HippoADLib.surfaces.template_mesh import load_template_mesh
 
 # The hippocampus is about 6 mm thick. Slices of 2.5 mm move its volume by up to 5%.
 VOXEL_MM = Limits(typical=1.0, high=2.5)
-# An 8-bit scan has over 100 grey values; a mask or a label map has a few dozen at most.
+# Even an 8-bit slab has 87 grey values and more; a mask or a label map has a few dozen at most.
 GREY_VALUES = Limits(typical=200, low=64)
 # Good scans reach 0.43 to 0.62, and lost registrations stay under 0.2.
 FIT = Limits(typical=0.5, low=0.28)
-# Unfitted and over a slab only, the same correlation scatters more: 0.35 to 0.75.
+# Unfitted and over a slab only, the same correlation scatters more: 0.35 to 0.79.
 ALIGNED_FIT = Limits(typical=0.45, low=0.15)
-# Adults lie between 1.05 and 1.7. A header that is 30% off in each direction gives 0.5 to 0.7.
+# Good scans have 1.06 to 1.62. A header that is 30% off in each direction gives 0.5 to 0.7.
 HEAD_SIZE_FACTOR = Limits(typical=1.35, low=0.85, high=2.3)
 # The longest axis of the registration's stretch over the shortest. Adults reach 1.25.
 DISTORTION = Limits(typical=1.12, high=1.45)
-# White matter over grey matter: 1.2 to 1.9 in T1 scans, 1 or less in T2, FLAIR and CT.
+# White matter over grey matter: 1.19 to 1.9 in T1 scans. In T2, FLAIR and CT it is the darker.
 T1_CONTRAST = Limits(typical=1.35, low=1.08)
 # The share of the template's hippocampi that the scan must hold, before anyone's own is outlined.
 COVERAGE = Limits(typical=1.0, low=0.9)

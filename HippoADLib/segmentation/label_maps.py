@@ -69,9 +69,11 @@ def _by_name(labels: LabelFile, side: Side) -> Image | None:
 
 def _by_number(labels: LabelFile, guide: Segmentation, side: Side) -> Image | None:
     """Other atlases use 17 and 53 for other things. Swapped sides count: the checks refuse them."""
+    if labels.names:
+        return None
     layer = labels.layers[0]
     under = np.concatenate([_under(layer, own) for own in guide.outlines.values()])
-    if labels.names or np.isin(under, list(LABELS.values())).sum() < 0.2 * np.count_nonzero(under):
+    if np.isin(under, list(LABELS.values())).sum() < 0.2 * np.count_nonzero(under):
         return None
     mask = layer.data == LABELS[side]
     return layer.with_data(mask) if mask.any() else None

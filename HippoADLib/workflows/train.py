@@ -39,10 +39,8 @@ def train(
             f"no network reads a {recipe.representation}", "Choose mask, texture or roi"
         )
     entries = list_scans([cohort], aligned=aligned)
-    people, targets = (
-        [entry.name for entry in entries],
-        np.array([diagnosis_class(e) for e in entries]),
-    )
+    people = [entry.name for entry in entries]
+    targets = np.array([diagnosis_class(entry) for entry in entries])
     if both := set(people) & {entry.name for entry in others}:
         raise HippoADError(
             f"{min(both)} is in the cohort and among the others", "Leave them out of the others"
