@@ -19,13 +19,26 @@ set(LIBRARY_SCRIPTS
   HippoADLib/__main__.py
   HippoADLib/cli/__init__.py
   HippoADLib/cli/arguments.py
+  HippoADLib/cli/commands.py
   HippoADLib/cli/main.py
   HippoADLib/cli/printing.py
   HippoADLib/cohort/__init__.py
+  HippoADLib/cohort/cohort.py
+  HippoADLib/cohort/columns.py
   HippoADLib/cohort/entry.py
+  HippoADLib/cohort/exports.py
+  HippoADLib/cohort/folders.py
   HippoADLib/cohort/inputs.py
+  HippoADLib/cohort/matching.py
+  HippoADLib/cohort/outcomes.py
+  HippoADLib/cohort/people.py
+  HippoADLib/cohort/propensity.py
+  HippoADLib/cohort/sheets.py
+  HippoADLib/cohort/simulation.py
   HippoADLib/cohort/splits.py
   HippoADLib/cohort/table.py
+  HippoADLib/cohort/values.py
+  HippoADLib/cohort/visits.py
   HippoADLib/errors.py
   HippoADLib/gui/__init__.py
   HippoADLib/gui/analysis.py
@@ -37,12 +50,16 @@ set(LIBRARY_SCRIPTS
   HippoADLib/gui/views.py
   HippoADLib/gui/worker.py
   HippoADLib/imaging/__init__.py
+  HippoADLib/imaging/atlas.py
   HippoADLib/imaging/bias_field.py
   HippoADLib/imaging/conforming.py
   HippoADLib/imaging/dicom.py
+  HippoADLib/imaging/dicom_series.py
+  HippoADLib/imaging/formats.py
   HippoADLib/imaging/head_search.py
   HippoADLib/imaging/image.py
   HippoADLib/imaging/least_squares.py
+  HippoADLib/imaging/nrrd_files.py
   HippoADLib/imaging/preprocessing.py
   HippoADLib/imaging/reading.py
   HippoADLib/imaging/registration.py
@@ -51,16 +68,34 @@ set(LIBRARY_SCRIPTS
   HippoADLib/imaging/writing.py
   HippoADLib/learning/__init__.py
   HippoADLib/learning/augmentation.py
+  HippoADLib/learning/bootstrap.py
+  HippoADLib/learning/calibration.py
   HippoADLib/learning/cross_validation.py
+  HippoADLib/learning/curves.py
+  HippoADLib/learning/devices.py
+  HippoADLib/learning/fold_training.py
   HippoADLib/learning/model.py
   HippoADLib/learning/model_file.py
+  HippoADLib/learning/performance.py
+  HippoADLib/learning/presets.py
   HippoADLib/learning/pretraining.py
+  HippoADLib/learning/roster.py
   HippoADLib/learning/saliency.py
+  HippoADLib/learning/saliency_maps.py
+  HippoADLib/learning/samples.py
+  HippoADLib/learning/survival.py
   HippoADLib/learning/tasks.py
   HippoADLib/learning/trainer.py
   HippoADLib/networks/__init__.py
+  HippoADLib/networks/architecture.py
+  HippoADLib/networks/base.py
+  HippoADLib/networks/catalogue.py
+  HippoADLib/networks/convnet.py
   HippoADLib/networks/layers.py
+  HippoADLib/networks/point_groups.py
+  HippoADLib/networks/pointnet.py
   HippoADLib/networks/resnet.py
+  HippoADLib/networks/spiralnet.py
   HippoADLib/networks/unet.py
   HippoADLib/quality/__init__.py
   HippoADLib/quality/check.py
@@ -70,19 +105,26 @@ set(LIBRARY_SCRIPTS
   HippoADLib/reports/__init__.py
   HippoADLib/reports/pages.py
   HippoADLib/reports/picture.py
+  HippoADLib/reports/plots.py
+  HippoADLib/reports/saliency_picture.py
   HippoADLib/representations/__init__.py
   HippoADLib/representations/boxes.py
   HippoADLib/representations/catalogue.py
+  HippoADLib/representations/narrowing.py
   HippoADLib/representations/recipe.py
   HippoADLib/representations/scalars.py
   HippoADLib/representations/shapes.py
   HippoADLib/representations/subject.py
   HippoADLib/resources.py
   HippoADLib/results/__init__.py
+  HippoADLib/results/card.py
+  HippoADLib/results/choices.py
   HippoADLib/results/colours.py
   HippoADLib/results/files.py
   HippoADLib/results/folder.py
+  HippoADLib/results/model_header.py
   HippoADLib/results/result.py
+  HippoADLib/results/study.py
   HippoADLib/results/summaries.py
   HippoADLib/results/table.py
   HippoADLib/results/wording.py
@@ -96,25 +138,45 @@ set(LIBRARY_SCRIPTS
   HippoADLib/segmentation/segmenter.py
   HippoADLib/surfaces/__init__.py
   HippoADLib/surfaces/contour.py
+  HippoADLib/surfaces/decimation.py
   HippoADLib/surfaces/defects.py
   HippoADLib/surfaces/fitting.py
   HippoADLib/surfaces/measures.py
   HippoADLib/surfaces/mesh.py
   HippoADLib/surfaces/polydata.py
+  HippoADLib/surfaces/spirals.py
   HippoADLib/surfaces/subdivision.py
   HippoADLib/surfaces/template_mesh.py
   HippoADLib/workflows/__init__.py
+  HippoADLib/workflows/arms.py
   HippoADLib/workflows/batch.py
+  HippoADLib/workflows/cards.py
+  HippoADLib/workflows/check.py
+  HippoADLib/workflows/evaluate.py
+  HippoADLib/workflows/explain.py
   HippoADLib/workflows/extract.py
+  HippoADLib/workflows/failures.py
   HippoADLib/workflows/fit_mesh.py
+  HippoADLib/workflows/folds.py
+  HippoADLib/workflows/head_start.py
+  HippoADLib/workflows/keys.py
   HippoADLib/workflows/models.py
   HippoADLib/workflows/options.py
+  HippoADLib/workflows/output_folder.py
   HippoADLib/workflows/outputs.py
+  HippoADLib/workflows/plan.py
   HippoADLib/workflows/predict.py
+  HippoADLib/workflows/prepared.py
+  HippoADLib/workflows/ready.py
   HippoADLib/workflows/scan_job.py
+  HippoADLib/workflows/scoring.py
   HippoADLib/workflows/segment.py
+  HippoADLib/workflows/simulate.py
+  HippoADLib/workflows/study_files.py
   HippoADLib/workflows/subjects.py
+  HippoADLib/workflows/threads.py
   HippoADLib/workflows/train.py
+  HippoADLib/workflows/workers.py
   )
 
 set(LIBRARY_RESOURCES
@@ -125,11 +187,13 @@ set(LIBRARY_RESOURCES
   Resources/Reports/contact_sheet.html
   Resources/Reports/page.html
   Resources/Reports/report.html
+  Resources/Reports/study.html
   Resources/Sample/COPYING
   Resources/Sample/colin27_t1.nii.gz
   Resources/Template/COPYING
   Resources/Template/brain_fraction_2mm.nii.gz
   Resources/Template/hippocampus_mesh.safetensors
+  Resources/Template/neighbours.nii.gz
   Resources/Template/t1_2mm.nii.gz
   Resources/UI/HippoAD.ui
   Resources/Weights/segmenter.safetensors

@@ -1,8 +1,12 @@
 """The errors that a user can mend."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+_DAMAGE = (OSError, EOFError, ValueError, TypeError, LookupError, RuntimeError, zlib.error)
+MAX_PROBLEMS_SHOWN = 10
 
 
 class HippoADError(Exception):
@@ -25,6 +29,16 @@ class RefusalError(HippoADError):
     """A scan can be read, but no number taken from it could be trusted."""
 
 
+class TableError(UnreadableError):
+    """All that is wrong with a table's cells, so that one round of editing mends it."""
+
+    def __init__(self, problems: Sequence[str], file: Path) -> None:
+        shown, rest = problems[:MAX_PROBLEMS_SHOWN], len(problems) - MAX_PROBLEMS_SHOWN
+        more = f"; and {rest} more" if rest > 0 else ""
+        super().__init__("; ".join(shown) + more, "Correct the table", file)
+        self.problems = list(problems)
+
+
 @contextmanager
 def about(file: Path) -> Iterator[None]:
     """Name `file` in errors that name none."""
@@ -33,3 +47,26 @@ def about(file: Path) -> Iterator[None]:
     except HippoADError as error:
         error.file = error.file or file
         raise
+
+
+@contextmanager
+def reading(path: Path, also: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+    """Turn what the libraries raise on a bad file into one clear line."""
+    try:
+        path.stat()
+        yield
+    except FileNotFoundError as error:
+        missing = Path(error.filename or path)
+        raise UnreadableError("no such file", "Check the path", missing) from error
+    except PermissionError as error:
+        raise UnreadableError("no permission to read it", "Check its owner", path) from error
+    except _DAMAGE + also as error:
+        raise UnreadableError(
+            "the file is damaged, cut short or not what its name says",
+            "Copy or export it again",
+            path,
+        ) from error
+
+
+def out_of_memory(where: str = "the memory") -> HippoADError:
+    return HippoADError(f"{where} ran out", "Close other programs, or lower --jobs")

@@ -2,11 +2,19 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from HippoADLib import __version__, resources
+from HippoADLib.cohort import values
+from HippoADLib.cohort.columns import standard_name
+from HippoADLib.imaging.formats import axis_letters
+from HippoADLib.results import choices
 from HippoADLib.results.result import RESEARCH_USE
+
+Add = Callable[..., Any]
+SCAN_COMMANDS = ("segment", "extract", "predict")
 
 
 def parse(words: list[str] | None) -> argparse.Namespace:
@@ -18,94 +26,172 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"hippoad {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (summary, groups) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        for group in groups:
+            group(command.add_argument)
 
-    def scan_command(name: str, summary: str) -> argparse.ArgumentParser:
-        return _with_scan_arguments(commands.add_parser(name, help=summary, description=summary))
-
-    scan_command("segment", "outline and measure both hippocampi")
-    extract = scan_command("extract", "segment, then write the five representations")
-    extract.add_argument(
-        "--scaling", choices=("default", "paper"), default="default",
-        help="of intensities: robust percentiles, or the paper's minimum to maximum",
-    )  # fmt: skip
-    extract.add_argument(
-        "--surface", choices=("mesh", "marching-cubes"), default="mesh",
-        help="what the point cloud is drawn from (default: mesh)",
-    )  # fmt: skip
-    extract.add_argument(
-        "--seed", type=_at_least(0), default=0, metavar="N", help="of the point cloud's draw"
-    )
-    predict = scan_command("predict", "segment, score and explain")
-    predict.add_argument(
-        "--model", action="append", default=[], metavar="FILE_OR_NAME",
-        help=f"a .hippoad file or a bundled name; repeatable (default: {resources.DEFAULT_MODEL})",
-    )  # fmt: skip
-    predict.add_argument(
-        "--any-source", action="store_true",
-        help="let a model read outlines from another tool than the one it learned from",
-    )  # fmt: skip
-    commands.add_parser("models", help="describe the bundled models")
-
-    arguments = parser.parse_known_args(words)[0]
+    name = parser.parse_known_args(words)[0].command
     # Read again by the command's own parser, which can take scans on both sides of an option.
-    words = sys.argv[1:] if words is None else words
-    command = commands.choices[arguments.command]
-    arguments = command.parse_intermixed_args(
-        words[1:], argparse.Namespace(command=arguments.command)
-    )
-    if arguments.command != "models":
+    words, command = sys.argv[1:] if words is None else words, commands.choices[name]
+    arguments = command.parse_intermixed_args(words[1:], argparse.Namespace(command=name))
+    if name in SCAN_COMMANDS:
         arguments.scans += [resources.SAMPLE_SCAN] * arguments.sample
         if not arguments.scans:
             command.error("name a scan, or give --sample")
     return arguments
 
 
-def _with_scan_arguments(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    add = parser.add_argument
-    add(
-        "scans", nargs="*", type=Path, metavar="SCAN",
-        help="a NIfTI, MGZ or NRRD file, a DICOM folder, a FreeSurfer subject, a folder of scans, "
-        "or a cohort table",
-    )  # fmt: skip
+# fmt: off
+def _scans(add: Add) -> None:
+    add("scans", nargs="*", type=Path, metavar="SCAN",
+        help="a NIfTI, MGZ or NRRD file, a DICOM folder, a FreeSurfer subject, a BIDS data set, "
+        "a folder of scans, or a cohort table")
     add("--sample", action="store_true", help="the bundled sample scan")
-    add(
-        "--out",
-        type=Path,
-        default=Path("hippoad-results"),
-        metavar="DIR",
-        help="default: %(default)s",
-    )
-    add(
-        "--aligned",
-        action="store_true",
-        help="the images are corrected and in template space already",
-    )
-    add(
-        "--segmentation",
-        type=Path,
-        metavar="PATH",
-        help="another tool's outline, in place of the built-in one",
-    )
-    add(
-        "--save-images",
-        action="store_true",
-        help="also write the conformed and the registered whole image",
-    )
-    add(
-        "--jobs",
-        type=_at_least(1),
-        metavar="N",
-        help="scans at a time (default: one for each core, up to 8)",
-    )
+    add("--segmentation", type=Path, metavar="PATH",
+        help="another tool's outline, in place of the built-in one")
+    add("--save-images", action="store_true",
+        help="also write the conformed and the registered whole image")
+
+
+def _recipe(add: Add) -> None:
+    add("--scaling", choices=("default", "paper"), default="default",
+        help="of intensities: robust percentiles, or the paper's minimum to maximum")
+    add("--surface", choices=("mesh", "marching-cubes"), default="mesh",
+        help="what the point cloud is drawn from (default: mesh)")
+    add("--seed", type=_whole(0), default=0, metavar="N", help="of the point cloud's draw")
+
+
+def _models(add: Add) -> None:
+    add("--model", action="append", default=[], metavar="FILE_OR_NAME",
+        help=f"a .hippoad file or a bundled name; repeatable (default: {resources.DEFAULT_MODEL})")
+    add("--covariates", dest="values", type=_explained(_values), default={},
+        metavar="NAME=VALUE,...", help="for a model that needs them, such as age=74,sex=F")
+
+
+def _model(add: Add) -> None:
+    add("model", metavar="MODEL", help="a .hippoad file or a bundled name")
+
+
+def _source(add: Add) -> None:
+    add("--any-source", action="store_true",
+        help="let a model read outlines from another tool than the one it learned from")
+
+
+def _baseline(add: Add) -> None:
+    add("--baseline", choices=choices.BASELINES, default=choices.BASELINES[0],
+        help="what a box's saliency is measured from (default: the controls' mean)")
+
+
+def _cohort(add: Add) -> None:
+    add("cohort", type=Path, metavar="COHORT",
+        help="a .csv, .tsv or .xlsx table, plain or from ADNI, AIBL or OASIS, or a BIDS data set")
+    add("--images", type=Path, metavar="DIR",
+        help="where to find the scans by ID, if the table names none (default: beside it)")
+    add("--mci", choices=choices.MCI, default="", help="what MCI counts as in a diagnosis study")
+    add("--cache", type=Path, metavar="DIR",
+        help="for representations and checkpoints; runs can share one (default: in the output)")
+
+
+def _plan(add: Add) -> None:
+    add("--task", choices=choices.TASKS, default=choices.TASKS[0], help="default: %(default)s")
+    add("--representation", type=_some_of((*choices.REPRESENTATIONS, "all")), default=["all"],
+        metavar="NAME[,NAME]|all", help=f"{', '.join(choices.REPRESENTATIONS)} (default: all)")
+    add("--preset", choices=choices.PRESETS, default=choices.PRESETS[0],
+        help="default: %(default)s")
+    add("--sides", choices=choices.SIDES, help="default: both, and left for the paper's preset")
+    add("--covariates", type=_names, default=[], metavar="COLUMN,...",
+        help="columns that join each network, such as age,sex")
+    add("--network", type=_some_of(choices.NETWORKS), default=[], metavar="NAME[,NAME]",
+        help="for the boxes: resnet (default), convnet, or both to compare them")
+    add("--augmentation", type=_some_of(choices.AUGMENTATIONS), default=[], metavar="NAME[,NAME]",
+        help="for the boxes: mild, paper or none; several are compared (default: the preset's)")
+    add("--epochs", type=_whole(1), metavar="N", help="at most (default: the preset's)")
+    add("--folds", type=_whole(2, choices.MAX_FOLDS), default=5, metavar="N", help="default: 5")
+    add("--seed", type=_whole(0), default=0, metavar="N", help="of the folds and the training")
+    add("--check", action="store_true", help="only say what the table holds, and what is wrong")
+
+
+def _simulation(add: Add) -> None:
+    add("--subjects", type=_whole(1), default=120, metavar="N", help="default: %(default)s")
+    add("--effect", type=float, default=1.0, metavar="X",
+        help="of the planted atrophy, from 0 for none to 2 (default: 1)")
+    add("--seed", type=_whole(0), default=0, metavar="N", help="other seeds give other people")
+
+
+def _reading(add: Add) -> None:
+    add("--aligned", action="store_true",
+        help="the images are corrected and in template space already")
+    add("--axes", type=_explained(axis_letters), metavar="LETTERS",
+        help="for images with no orientation: where each index runs to, such as ASL")
+    add("--series", type=_whole(0), metavar="N", help="the number of the DICOM series to take")
+    add("--device", choices=choices.DEVICES, default="auto",
+        help="auto takes a CUDA GPU for train, evaluate and explain, and else the CPU")
+
+
+def _running(add: Add) -> None:
+    add("--out", type=Path, default=Path("hippoad-results"), metavar="DIR",
+        help="default: %(default)s")
+    add("--jobs", type=_whole(1), metavar="N", help="processes (default: one for each core)")
+    add("--scheduler", default="", metavar="ADDRESS",
+        help="of a Dask cluster that shares this file system")
     add("--json", action="store_true", help="report progress and results as JSON lines")
     add("--verbose", action="store_true", help="print the traceback of each failure")
-    return parser
 
 
-def _at_least(minimum: int) -> Callable[[str], int]:
+_COMMANDS: dict[str, tuple[str, Sequence[Callable[[Add], None]]]] = {
+    "segment": ("outline and measure both hippocampi", (_scans, _reading, _running)),
+    "extract": ("segment, then write the five representations",
+                (_scans, _recipe, _reading, _running)),
+    "predict": ("segment, score and explain",
+                (_scans, _models, _source, _baseline, _reading, _running)),
+    "train": ("train and compare models on a cohort", (_cohort, _plan, _reading, _running)),
+    "evaluate": ("measure a model on an outside cohort",
+                 (_model, _cohort, _source, _reading, _running)),
+    "explain": ("map what a model rests on, over a cohort's patients",
+                (_model, _cohort, _source, _baseline, _reading, _running)),
+    "simulate": ("write a simulated cohort with a planted atrophy", (_simulation, _running)),
+    "models": ("describe the bundled models", ()),
+}
+# fmt: on
+
+
+def _explained(parse_text: Callable[[str], Any]) -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        try:
+            return parse_text(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f'"{text}": {error}') from error
+
+    return convert
+
+
+def _whole(low: int, high: int = 2**31) -> Callable[[str], int]:
     def whole_number(text: str) -> int:
-        if int(text) < minimum:
-            raise argparse.ArgumentTypeError(f"must be {minimum} or more")
+        if not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"must be from {low} to {high}")
         return int(text)
 
     return whole_number
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _some_of(known: Sequence[str]) -> Callable[[str], list[str]]:
+    def names(text: str) -> list[str]:
+        found = _names(text.lower())
+        if not found or set(found) - set(known):
+            raise argparse.ArgumentTypeError(f"choose among {', '.join(known)}")
+        return found
+
+    return names
+
+
+def _values(text: str) -> dict[str, float]:
+    pairs = [pair.partition("=") for pair in _names(text)]
+    if not all(value for _, _, value in pairs):
+        raise ValueError("write it as age=74.5,sex=F")
+    cells = {standard_name(name): value.strip() for name, _, value in pairs}
+    return {n: values.sex(cell) if n == "sex" else values.number(cell) for n, cell in cells.items()}

@@ -2,54 +2,128 @@
 
 import json
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from HippoADLib.errors import TableError
 from HippoADLib.results import files, wording
 from HippoADLib.results.result import Result
+from HippoADLib.results.study import Study
+from HippoADLib.results.table import labelled_name
+
+QUIET_SECONDS = 10.0
+MAX_PROBLEMS = 200
+
+
+class Clock:
+    """The time that a step has left, from its pace since this run took it up."""
+
+    SETTLING_SECONDS = 3.0
+
+    def __init__(self) -> None:
+        self._step, self._since, self._from = "", 0.0, 0.0
+
+    def seconds_left(self, step: str, done: float) -> float | None:
+        if step != self._step:
+            self._step, self._since, self._from = step, time.monotonic(), done
+        spent = time.monotonic() - self._since
+        if spent < self.SETTLING_SECONDS or done <= self._from:
+            return None
+        return spent * (1 - done) / (done - self._from)
 
 
 class TextPrinter:
+    def __init__(self) -> None:
+        self._clock, self._printed = Clock(), time.monotonic()
+
     def step(self, name: str, done: float) -> None:
-        """A scan takes seconds, so its steps are not worth a line."""
+        """Only work that takes long is worth a line."""
+        left = self._clock.seconds_left(name, done)
+        if left and time.monotonic() - self._printed > QUIET_SECONDS:
+            self._printed = time.monotonic()
+            print(f"{name}: {done:.0%}, {wording.time_left(left)}", flush=True)
+
+    def note(self, text: str) -> None:
+        print(text, flush=True)
+
+    def epochs(self, fold: str, history: list[dict[str, Any]]) -> None:
+        """The report has the learning curves."""
 
     def result(self, result: Result) -> None:
         if result.status != "ok":
-            self.error(f"{result.status}: {result.message}")
+            self._complain(f"{result.status}: {result.message}")
             return
         volumes = ((side, result.measurements[f"{side}_mm3"]) for side in ("left", "right"))
         parts = [f"{side} {volume:,.0f} mm³" for side, volume in volumes if volume]
-        parts += [f"score {p['score']:.2f} ({p['model']['name']})" for p in result.predictions]
+        parts += [
+            f"score {p['score']:.2f} ({labelled_name(p['model'])})" for p in result.predictions
+        ]
         print(f"{result.id}: {', '.join(parts) or 'done'}. {result.message}".rstrip(), flush=True)
 
-    def error(self, message: str) -> None:
-        print(f"hippoad: {message}", file=sys.stderr, flush=True)
+    def error(self, error: Exception) -> None:
+        if isinstance(error, TableError) and len(error.problems) > 1:
+            lines = "".join(f"\n  {problem}" for problem in error.problems[:MAX_PROBLEMS])
+            self._complain(f"{error.file} has {len(error.problems)} problems:{lines}")
+        else:
+            self._complain(str(error))
 
-    def summary(self, results: Sequence[Result], out: Path) -> None:
+    def summary(self, results: Sequence[Result], out: Path) -> bool:
+        """Whether every scan was done."""
         done = [result for result in results if result.status == "ok"]
-        if not done:
-            return
+        if done:
+            self._summarise(done, len(results), out.absolute())
+        return len(done) == len(results)
+
+    def study(self, study: Study, out: Path) -> bool:
+        """Whether no scan was refused."""
+        rows = next(iter(study.tables.values()))
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        print("", *study.sentences, "", *table, sep="\n")
+        print(f"\nThe report is {out.absolute() / files.REPORT}")
+        return study.complete
+
+    def _summarise(self, done: Sequence[Result], count: int, out: Path) -> None:
         for prediction in done[0].predictions:
-            print("", *wording.model_sentences(prediction["model"]), sep="\n")
-        page = out / done[0].id / files.REPORT if len(results) == 1 else out / files.CONTACT_SHEET
-        print(f"\n{len(done)} of {len(results)} done. The results are in {out.absolute()}")
-        print(f"Look at the outlines in {page.absolute()}")
+            own = [f"{wording.score_sentence(prediction)}."] * (count == 1)
+            print("", *own, *wording.model_sentences(prediction["model"]), sep="\n")
+        page = out / done[0].id / files.REPORT if count == 1 else out / files.CONTACT_SHEET
+        print(f"\n{len(done)} of {count} done. The results are in {out}")
+        print(f"Look at the outlines in {page}")
+
+    def _complain(self, message: str) -> None:
+        print(f"hippoad: {message}", file=sys.stderr, flush=True)
 
 
 class JsonPrinter(TextPrinter):
     """Each line is ASCII, so the reader's code page does not matter."""
 
     def step(self, name: str, done: float) -> None:
-        self._line(event="step", name=name, done=done)
+        self._line(
+            event="step", name=name, done=done, seconds_left=self._clock.seconds_left(name, done)
+        )
+
+    def note(self, text: str) -> None:
+        self._line(event="note", message=text)
+
+    def epochs(self, fold: str, history: list[dict[str, Any]]) -> None:
+        self._line(event="epochs", fold=fold, history=history)
 
     def result(self, result: Result) -> None:
         self._line(event="result", id=result.id, status=result.status, message=result.message)
 
-    def error(self, message: str) -> None:
-        self._line(event="error", message=message)
+    def error(self, error: Exception) -> None:
+        self._line(event="error", message=str(error))
 
-    def summary(self, results: Sequence[Result], out: Path) -> None:
+    def summary(self, results: Sequence[Result], out: Path) -> bool:
         self._line(event="finished", out=str(out.absolute()))
+        return all(result.status == "ok" for result in results)
+
+    def study(self, study: Study, out: Path) -> bool:
+        self._line(event="finished", out=str(out.absolute()))
+        return study.complete
 
     def _line(self, **fields: object) -> None:
         print(json.dumps(fields), flush=True)

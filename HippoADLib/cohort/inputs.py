@@ -1,26 +1,25 @@
 """From the paths that a user names to a list of scans."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from HippoADLib.cohort import values
 from HippoADLib.cohort.entry import Entry
-from HippoADLib.cohort.table import TABLE_SUFFIXES, read_table
+from HippoADLib.cohort.folders import find_scans, name_of, scan_in
+from HippoADLib.cohort.table import TABLE_SUFFIXES, Row, Table, read_table
 from HippoADLib.errors import HippoADError
-from HippoADLib.imaging.reading import SUFFIXES
-
-FREESURFER_SCAN = Path("mri", "orig.mgz")
+from HippoADLib.imaging.formats import axis_letters
 
 
 def list_scans(
-    paths: Iterable[Path], segmentation: Path | None = None, aligned: bool = False
+    paths: Iterable[Path], segmentation: Path | None = None, covariates: Sequence[str] = ()
 ) -> list[Entry]:
-    """A path that turns out to be no scan is listed too, and fails when its turn comes."""
-    entries = [
-        replace(entry, name=entry.name or _name_of(entry.image), aligned=aligned or entry.aligned)
-        for path in paths
-        for entry in _expand(path)
-    ]
+    """A path that turns out to be no scan is listed too, and fails when its turn comes.
+
+    `covariates` are read from the tables that have them.
+    """
+    entries = [entry for path in paths for entry in _expand(path, covariates)]
     if segmentation is None:
         return entries
     if len(entries) != 1:
@@ -31,28 +30,41 @@ def list_scans(
     return [replace(entries[0], segmentation=segmentation)]
 
 
-def _expand(path: Path) -> list[Entry]:
+def _expand(path: Path, covariates: Sequence[str]) -> list[Entry]:
     if path.suffix.lower() in TABLE_SUFFIXES:
-        return [replace(entry, image=_scan_in(entry.image)) for entry in read_table(path)]
-    if not path.is_dir() or _scan_in(path) != path:
-        return [Entry("", _scan_in(path))]
-    children = sorted(_scan_in(child) for child in path.iterdir() if not child.name.startswith("."))
-    # A header and image pair is one scan. A folder with no scan files is taken for DICOM.
-    scans = [
-        c for c in children if c.name.lower().endswith(SUFFIXES) and c.suffix.lower() != ".hdr"
-    ]
-    return [Entry("", scan) for scan in scans or [path]]
+        table = read_table(path)
+        table.require("image")
+        entries = [entry_of(table, row, image_of(table, row), covariates) for row in table.rows]
+        table.raise_problems()
+        return entries
+    if path.is_dir() and scan_in(path) == path:
+        scans = find_scans(path)
+        if scans and scans != [path]:
+            return [Entry(name_of(scan, path), scan) for scan in scans]
+    return [Entry(name_of(scan_in(path)), scan_in(path))]
 
 
-def _scan_in(path: Path) -> Path:
-    """The scan of a FreeSurfer subject; any other path as it is."""
-    return path / FREESURFER_SCAN if (path / FREESURFER_SCAN).is_file() else path
+def image_of(table: Table, row: Row) -> Path:
+    return scan_in(_file(table, table.read(row, "image", str, needed=True) or ""))
 
 
-def _name_of(image: Path) -> str:
-    image = image.absolute()
-    if image.parent.name == "mri" and image.suffix == ".mgz":
-        subject = image.parent.parent.name
-        return subject if image.name == FREESURFER_SCAN.name else f"{subject}_{image.stem}"
-    suffix = next((s for s in SUFFIXES if image.name.lower().endswith(s)), "")
-    return image.name[: len(image.name) - len(suffix)]
+def entry_of(table: Table, row: Row, image: Path, covariates: Sequence[str]) -> Entry:
+    """Its problems are left in the table. A blank covariate is left out of `values`."""
+    found = {
+        name: table.read(row, name, values.sex if name == "sex" else table.number)
+        for name in covariates
+    }
+    return Entry(
+        table.read(row, "id", str) or name_of(image),
+        image,
+        table.read(row, "segmentation", lambda text: _file(table, text)),
+        bool(table.read(row, "aligned", values.yes_or_no)),
+        table.read(row, "axes", axis_letters) or "",
+        table.read(row, "series", lambda text: int(table.number(text))),
+        {name: value for name, value in found.items() if value is not None},
+    )
+
+
+def _file(table: Table, text: str) -> Path:
+    """Paths are relative to the table, and may be written as Windows writes them."""
+    return table.path.parent / text.replace("\\", "/")

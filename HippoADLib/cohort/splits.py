@@ -1,42 +1,97 @@
-"""Cross-validation folds in which a person's scans stay together."""
+"""Cross-validation folds in which a person's scans stay together, balanced as in the paper."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold, train_test_split
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from HippoADLib.errors import HippoADError
+from HippoADLib.cohort.propensity import imbalance
 from HippoADLib.imaging.image import Array
 
-VALIDATION_SHARE = 0.2
-MIN_PEOPLE_PER_FOLD = 2
+PARTITIONS = 1000
+PARTITIONS_AT_ONCE = 50
+# Validation is one part in five of what the test fold leaves.
+VALIDATION_PARTS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Indices of scans. The epoch is chosen on `validation`; `test` is used once, to measure."""
+    """Indices of scans. The epoch is chosen on `validation`; `test` is used once, to measure.
+
+    `imbalance` is the propensity gap between the test part and the rest, and `usual_imbalance`
+    the median of the worst fold's over all the partitions that were tried.
+    """
 
     training: Array
     validation: Array
     test: Array
+    imbalance: float
+    usual_imbalance: float
 
 
-def split_by_person(people: Sequence[str], classes: Array, count: int, seed: int) -> list[Fold]:
-    """Stratified by the class of each person's first scan."""
+def group_scans(*marks: Sequence[Hashable]) -> Array:
+    """A person's number for each scan. Scans that share any mark, or are linked so, share it."""
+    nodes: dict[Hashable, int] = {}
+    ends = [[nodes.setdefault((k, m), len(nodes)) for m in each] for k, each in enumerate(marks)]
+    links = (np.ones(np.size(ends)), (np.tile(ends[0], len(marks)), np.ravel(ends)))
+    graph = sparse.csr_array(links, shape=(len(nodes), len(nodes)))
+    return np.asarray(connected_components(graph, directed=False)[1][ends[0]])
+
+
+def split_by_person(
+    people: Array, classes: Array, confounders: Array, count: int, seed: int
+) -> list[Fold]:
+    """Stratified, and balanced, by each person's first scan. `confounders` may hold NaN."""
     _, first, person = np.unique(people, return_index=True, return_inverse=True)
-    strata = classes[first]
-    sizes = np.unique(strata, return_counts=True)[1]
-    needed = MIN_PEOPLE_PER_FOLD * max(count, 3)
-    if len(sizes) < 2 or sizes.min() < needed:
-        raise HippoADError(
-            f"{count} folds need at least {needed} people of each diagnosis",
-            "Add people to the cohort",
-        )
+    strata, columns = classes[first], _standardised(confounders[first])
+    random = np.random.default_rng(seed)
+    parts, gaps, usual = _best_partition(strata, columns, count, count, random)
     folds = []
-    for rest, test in StratifiedKFold(count, shuffle=True, random_state=seed).split(strata, strata):
-        parts = train_test_split(
-            rest, test_size=VALIDATION_SHARE, stratify=strata[rest], random_state=seed
-        )
-        folds.append(Fold(*(np.flatnonzero(np.isin(person, part)) for part in (*parts, test))))
+    for index in range(count):
+        rest = np.flatnonzero(parts != index)
+        inner = _best_partition(strata[rest], columns[rest], VALIDATION_PARTS, 1, random)[0]
+        chosen = (rest[inner != 0], rest[inner == 0], np.flatnonzero(parts == index))
+        training, validation, test = (np.flatnonzero(np.isin(person, each)) for each in chosen)
+        folds.append(Fold(training, validation, test, float(gaps[index]), usual))
     return folds
+
+
+def _standardised(confounders: Array) -> Array:
+    """A missing value becomes the mean, and a column that never varies is dropped."""
+    columns = [
+        np.nan_to_num((column - np.nanmean(column)) / np.nanstd(column))
+        for column in confounders.T
+        if len(np.unique(column[np.isfinite(column)])) > 1
+    ]
+    return np.reshape(columns, (len(columns), len(confounders))).T
+
+
+def _best_partition(
+    strata: Array, confounders: Array, count: int, judged: int, random: np.random.Generator
+) -> tuple[Array, Array, float]:
+    """Each person's part, the gaps of the first `judged` parts, and the usual worst gap."""
+    if not confounders.size:
+        return _dealt(strata, count, 1, random)[0], np.zeros(judged), 0.0
+    best, best_gaps, worst = np.zeros(0), np.full(1, np.inf), []
+    for _ in range(PARTITIONS // PARTITIONS_AT_ONCE):
+        parts = _dealt(strata, count, PARTITIONS_AT_ONCE, random)
+        gaps = np.stack([imbalance(confounders, parts == part) for part in range(judged)], 1)
+        worst.append(gaps.max(1))
+        if worst[-1].min() < best_gaps.max():
+            best, best_gaps = parts[worst[-1].argmin()], gaps[worst[-1].argmin()]
+    return best, best_gaps, float(np.median(worst))
+
+
+def _dealt(strata: Array, count: int, partitions: int, random: np.random.Generator) -> Array:
+    """(partitions, people): each class shuffled and dealt round, so every part gets its share."""
+    parts, dealt = np.empty((partitions, len(strata)), np.int16), 0
+    for stratum in np.unique(strata):
+        members = np.flatnonzero(strata == stratum)
+        hand = np.arange(len(members)) % count
+        # Each class must reach part 0 if it can, which serves for validation.
+        hand = (hand + dealt) % count if len(members) >= count else hand
+        parts[:, members] = random.permuted(np.tile(hand, (partitions, 1)), axis=1)
+        dealt += len(members)
+    return parts

@@ -1,70 +1,122 @@
-"""Reading a cohort table."""
+"""A cohort table: its header, wherever it stands, its rows, and what is wrong with them."""
 
-import csv
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
-from HippoADLib.cohort.entry import Entry
-from HippoADLib.errors import HippoADError, UnreadableError
-from HippoADLib.imaging.reading import reading
+from HippoADLib.cohort import columns, values
+from HippoADLib.cohort.sheets import read_sheets
+from HippoADLib.errors import TableError, UnreadableError
 
-TABLE_SUFFIXES = (".csv", ".tsv")
-_YES, _NO = ("1", "true", "yes", "y"), ("", "0", "false", "no", "n")
-_CLASSES = {"control": 0, "cn": 0, "dementia": 1, "ad": 1}
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+MAX_TITLE_ROWS = 30
+_AS_UTF8 = 'save the table as "CSV UTF-8"'
+
+T = TypeVar("T")
 
 
-def read_table(path: Path) -> list[Entry]:
-    """Paths in the table are relative to it. Every cell is kept as text, so 007 stays 007."""
-    with reading(path, also=(csv.Error,)):
-        try:
-            lines = path.read_text(encoding="utf-8-sig").strip().splitlines(keepends=True) or [""]
-        except UnicodeDecodeError as error:
+@dataclass(frozen=True, eq=False)
+class Row:
+    """`place` is how a message finds it, such as "row 5"."""
+
+    place: str
+    cells: Mapping[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+
+@dataclass(eq=False)
+class Table:
+    """`headers` has each column's name here, and as it was written.
+
+    `source` names the study that exported it. Such a table has visits that are of no use, and
+    they are left out by rule where a plain table's would be errors.
+    """
+
+    path: Path
+    headers: dict[str, str]
+    rows: list[Row]
+    semicolons: bool = False
+    source: str = ""
+    problems: dict[str, None] = field(default_factory=dict)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.headers
+
+    def read(
+        self, row: Row, column: str, parse: Callable[[str], T], needed: bool = False
+    ) -> T | None:
+        """None where the cell is blank or wrong. `parse` raises `ValueError` with the remedy."""
+        text = row[column]
+        if "\ufffd" in text:
+            self.complain(row, column, f"has a letter that was not saved as UTF-8: {_AS_UTF8}")
+        elif not text or (parse is not str and values.is_missing(text)):
+            if needed:
+                self.complain(row, column, "is empty")
+        else:
+            try:
+                return parse(text)
+            except ValueError as error:
+                self.complain(row, column, f'has "{text[:80]}": {error}')
+        return None
+
+    def number(self, text: str) -> float:
+        return values.number(text, self.semicolons, self._has_decimal_commas)
+
+    def complain(self, row: Row, column: str, problem: str) -> None:
+        self.problems[f"{row.place}, column {self.headers.get(column, column)}, {problem}"] = None
+
+    def require(self, *names: str) -> None:
+        if missing := [name for name in names if name not in self]:
             raise UnreadableError(
-                "the table is not UTF-8", 'Save it as "CSV UTF-8"', path
-            ) from error
-        rows = [
-            [cell.strip() for cell in row]
-            for row in csv.reader(lines, delimiter=max(",;\t", key=lines[0].count))
-        ]
-    header = [name.lower() for name in rows[0]]
-    if "image" not in header:
+                f"the table has no column named {' or '.join(missing)}",
+                f"Add it; the columns are {', '.join(list(self.headers.values())[:30])}",
+                self.path,
+            )
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise TableError(list(self.problems), self.path)
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        decimal = re.compile(r"\d+,(\d\d?|\d{4,})")
+        return any(decimal.fullmatch(cell) for row in self.rows for cell in row.cells.values())
+
+
+def read_table(path: Path, label: str = "") -> Table:
+    """Every cell is kept as text, so 007 stays 007. `label` goes after each row's number."""
+    sheets = [(sheet, list(islice(sheet.rows, MAX_TITLE_ROWS))) for sheet in read_sheets(path)]
+    known = [[columns.known_count(cells) for cells in top] or [0] for _, top in sheets]
+    best = max(map(max, known), default=0)
+    if not best:
         raise UnreadableError(
-            "the table has no column named image", "Name the columns in its first row", path
+            "no row names the columns, such as id and image",
+            f"Name them above the data, and {_AS_UTF8}",
+            path,
         )
-    entries = [
-        _entry(dict(zip(header, row, strict=False)), f"row {number}", path)
-        for number, row in enumerate(rows[1:], 2)
-        if any(row)
-    ]
-    if not entries:
+    likeliest = [index for index, counts in enumerate(known) if max(counts) == best]
+    (sheet, top), start = sheets[likeliest[0]], known[likeliest[0]].index(best)
+    if len(likeliest) > 1 and not sheet.delimiter:
+        raise UnreadableError("more than one sheet holds a cohort", "Keep one of them", path)
+
+    written, names = top[start], columns.name_columns(top[start])
+    headers = {name: header for name, header in zip(names, written, strict=True) if name}
+    table = Table(path, headers, [], sheet.delimiter == ";")
+    for name in columns.ALIASES:
+        if names.count(name) > 1:
+            raise UnreadableError(f"two columns are named {headers[name]}", "Rename one", path)
+    for number, cells in enumerate(chain(top[start + 1 :], sheet.rows), start + 2):
+        place = f"row {number}{label}"
+        if sheet.delimiter and any(cells[len(names) :]):
+            table.problems[f"{place} has more cells than there are columns"] = None
+        elif any(cells) and cells != written:
+            table.rows.append(Row(place, dict(zip(names, cells, strict=False))))
+    if not table.rows and not table.problems:
         raise UnreadableError("the table lists no scans", "Add a row for each scan", path)
-    return entries
-
-
-def _entry(cells: dict[str, str], row: str, table: Path) -> Entry:
-    def file(column: str) -> Path:
-        return table.parent / cells[column].replace("\\", "/")
-
-    if not cells.get("image"):
-        raise UnreadableError(f"{row} has no image", "Fill it in, or delete the row", table)
-    aligned = cells.get("aligned", "").lower()
-    if aligned not in _YES + _NO:
-        raise UnreadableError(
-            f'{row} has "{cells["aligned"]}" under aligned', "Write yes or no", table
-        )
-    segmentation = file("segmentation") if cells.get("segmentation") else None
-    return Entry(
-        cells.get("id", ""),
-        file("image"),
-        segmentation,
-        aligned in _YES,
-        cells.get("diagnosis", ""),
-    )
-
-
-def diagnosis_class(entry: Entry) -> int:
-    """0 for a control, 1 for dementia."""
-    if entry.diagnosis.lower() not in _CLASSES:
-        raise HippoADError(
-            f'the diagnosis of {entry.name} is "{entry.diagnosis}"', "Write control or dementia"
-        )
-    return _CLASSES[entry.diagnosis.lower()]
+    return table

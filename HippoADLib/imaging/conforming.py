@@ -1,10 +1,12 @@
 """Bringing every scan to one storage order and one intensity range."""
 
+import hashlib
+
 import numpy as np
 from nibabel import orientations
 
 from HippoADLib.errors import RefusalError
-from HippoADLib.imaging.image import Grid, Image, transform_points
+from HippoADLib.imaging.image import Grid, Image, transform_points, window_of
 from HippoADLib.imaging.resampling import shrink
 
 # FreeSurfer's conforming clips the brightest 0.1% too.
@@ -35,6 +37,15 @@ def conform(scan: Image) -> Image:
     np.fmax(data, 0, out=data)  # also turns NaN into background
     np.minimum(data, 1, out=data)
     return shrink(Image(data, affine), WORKING_SPACING_MM)
+
+
+def fingerprint(conformed: Image) -> str:
+    """The same for every copy of an image, whatever its format, order, padding or scaling.
+
+    It hashes only whether each voxel is brighter than its neighbour.
+    """
+    data = conformed.data[window_of(conformed.data > 0)]
+    return hashlib.sha256(np.packbits(data[..., 1:] > data[..., :-1]).tobytes()).hexdigest()
 
 
 def freesurfer_grid(scan: Grid) -> Grid:

@@ -52,7 +52,11 @@ class RegisteredScan:
     @cached_property
     def field_of_view(self) -> Grid:
         """In the template's space, and without the blank slices that padding leaves."""
-        return self.image.grid.cropped(window_of(self.image.data > 0)).moved(self.scan_to_template)
+        return scanned_part(self.image).moved(self.scan_to_template)
+
+
+def scanned_part(conformed: Image) -> Grid:
+    return conformed.grid.cropped(window_of(conformed.data > 0))
 
 
 def preprocess(scan: Image, aligned: bool = False) -> RegisteredScan:

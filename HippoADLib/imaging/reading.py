@@ -1,8 +1,7 @@
 """Reading NIfTI, MGZ, NRRD and DICOM into an `Image`."""
 
 import math
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,128 +10,128 @@ import nibabel as nib
 import nrrd
 import numpy as np
 
-from HippoADLib.errors import RefusalError, UnreadableError
-from HippoADLib.imaging.image import Array, Image
+from HippoADLib.errors import RefusalError, reading
+from HippoADLib.imaging.conforming import WORKING_SPACING_MM
+from HippoADLib.imaging.formats import CONVERT_AGAIN, NIBABEL_SUFFIXES, NRRD_SUFFIXES, check_shape
+from HippoADLib.imaging.image import Array, Grid, Image
+from HippoADLib.imaging.nrrd_files import nrrd_affine, nrrd_spacing_mm, open_nrrd
+from HippoADLib.imaging.resampling import block_means, block_sizes, shrunk_grid
 
-NIBABEL_SUFFIXES = (".nii.gz", ".nii", ".mgz", ".mgh", ".img", ".hdr")
-NRRD_SUFFIXES = (".nrrd", ".nhdr")
-SUFFIXES = NIBABEL_SUFFIXES + NRRD_SUFFIXES
-# A field of view of 256 mm in each direction at 0.3 mm is 620 million voxels.
-MAX_VOXELS = 700_000_000
+# Reading in slabs finds a file that is cut short before much is allocated.
+SLAB_VOXELS = 4_000_000
+# A larger scan is averaged to about 1 mm while it is read.
+WHOLE_VOXELS = 32_000_000
+# At about 1 mm. A whole head with its neck has 17 million, and 26 million at 0.7 mm.
+MAX_WORKING_VOXELS = 80_000_000
 
-_DAMAGE = (
-    OSError,
-    EOFError,
-    ValueError,
-    TypeError,
-    KeyError,
-    RuntimeError,
+LIBRARY_ERRORS = (
     StopIteration,  # an empty NRRD
-    zlib.error,
     nrrd.NRRDError,
     nib.filebasedimages.ImageFileError,
     nib.spatialimages.HeaderDataError,
     nib.freesurfer.mghformat.MGHError,
 )
-_CONVERT_AGAIN = "Convert it again from the DICOM files, with dcm2niix for example"
-
-
-@contextmanager
-def reading(path: Path, also: tuple[type[Exception], ...] = ()) -> Iterator[None]:
-    """Turn what the libraries raise on a bad file into one clear line."""
-    try:
-        path.stat()
-        yield
-    except FileNotFoundError as error:
-        missing = Path(error.filename or path)
-        raise UnreadableError("no such file", "Check the path", missing) from error
-    except PermissionError as error:
-        raise UnreadableError("no permission to read it", "Check its owner", path) from error
-    except _DAMAGE + also as error:
-        raise UnreadableError(
-            "the file is damaged, cut short or not what its name says",
-            "Copy or export it again",
-            path,
-        ) from error
 
 
 def read_image(path: Path) -> Image:
     """One 3D image, with its values and its storage order as they are in the file."""
+    with _opened(path) as (grid, voxels):
+        return Image(gathered(voxels, grid.shape), grid.affine)
+
+
+def read_scan(path: Path, axes: str = "", series: int | None = None) -> tuple[Image, Grid]:
+    """The image, coarser if it is very large, and the grid that the file has.
+
+    `axes` serve where the header has no orientation. `series` is a DICOM series' number.
+    """
+    with _opened(path, axes, series) as (stored, voxels):
+        large = math.prod(stored.shape) > WHOLE_VOXELS
+        blocks = block_sizes(stored, WORKING_SPACING_MM) if large else (1, 1, 1)
+        grid = shrunk_grid(stored, blocks)
+        if math.prod(grid.shape) > MAX_WORKING_VOXELS:
+            size = " by ".join(f"{mm:.0f}" for mm in grid.spacing_mm * grid.shape)
+            raise RefusalError(
+                f"the image spans {size} mm, which is past the limit of "
+                f"{MAX_WORKING_VOXELS:,} voxels of about 1 mm",
+                "Crop it to the head, or export it again if the header is wrong",
+                path,
+            )
+        return Image(gathered(voxels, grid.shape, blocks), grid.affine), stored
+
+
+def gathered(voxels: Any, shape: tuple[int, ...], blocks: tuple[int, ...] = (1, 1, 1)) -> Array:
+    """The array of `shape` that holds the mean of each block. Blank slabs take no memory."""
+    depth = max(1, SLAB_VOXELS // (shape[0] * shape[1] * math.prod(blocks)))
+    data: Any = None
+    for first in range(0, shape[2], depth):
+        last = min(first + depth, shape[2])
+        slab = np.asarray(voxels[:, :, first * blocks[2] : last * blocks[2]])
+        slab = slab.reshape(slab.shape[:3])
+        if max(blocks) > 1:
+            slab = block_means(slab, blocks)
+        if data is None:
+            data = np.zeros(shape, slab.dtype.newbyteorder("="), order="F")
+        if slab.any():
+            data[:, :, first:last] = slab
+    return np.asarray(data)
+
+
+@contextmanager
+def _opened(path: Path, axes: str = "", series: int | None = None) -> Iterator[tuple[Grid, Any]]:
+    """The grid, once it is found sound, and the voxels as something to slice."""
     name = path.name.lower()
-    with reading(path):
+    with reading(path, also=LIBRARY_ERRORS):
         if name.endswith(NRRD_SUFFIXES):
-            data, affine = _read_nrrd(path)
+            with open_nrrd(path) as (header, voxels):
+                yield (
+                    _grid(voxels, nrrd_affine(header), nrrd_spacing_mm(header), axes, path),
+                    voxels,
+                )
         elif name.endswith(NIBABEL_SUFFIXES):
-            data, affine = _read_nibabel(path)
+            image: Any = nib.load(path, mmap=False, keep_file_open=True)
+            affine, spacing_mm = _nibabel_affine(image, path), image.header.get_zooms()[:3]
+            yield _grid(image.dataobj, affine, spacing_mm, axes, path), image.dataobj
         else:
             from HippoADLib.imaging.dicom import read_dicom
 
-            data, affine = read_dicom(path, check_shape)
-    if data.dtype.kind not in "uif":
-        raise RefusalError("the voxels are not plain grey values", _CONVERT_AGAIN, path)
+            data, affine = read_dicom(path, series)
+            yield _grid(data, affine, np.zeros(3), "", path), data
+
+
+def _grid(voxels: Any, affine: Array | None, spacing_mm: Array, axes: str, path: Path) -> Grid:
+    check_shape(voxels.shape, path)
+    if voxels.dtype.kind not in "uif":
+        raise RefusalError("the voxels are not plain grey values", CONVERT_AGAIN, path)
+    if affine is None:
+        affine = _stated_affine(axes, spacing_mm, path)
     if not np.isfinite(affine).all() or abs(np.linalg.det(affine)) < 1e-12:
-        raise RefusalError("the header gives no valid voxel size", _CONVERT_AGAIN, path)
-    return Image(data.reshape(data.shape[:3]), affine)
+        raise RefusalError("the header gives no valid voxel size", CONVERT_AGAIN, path)
+    return Grid(tuple(int(size) for size in voxels.shape[:3]), affine)
 
 
-def _read_nibabel(path: Path) -> tuple[Array, Array]:
-    image: Any = nib.load(path, mmap=False)
-    check_shape(image.shape, path)
+def _nibabel_affine(image: Any, path: Path) -> Array | None:
     if not isinstance(image, nib.MGHImage):
-        _check_nifti_orientation(image, path)
-    return np.asarray(image.dataobj), np.asarray(image.affine, float)
+        header = image.header
+        if not isinstance(image, nib.Nifti1Pair) or not (
+            header["sform_code"] or header["qform_code"]
+        ):
+            return None
+        both = header["sform_code"] and header["qform_code"]
+        if both and np.linalg.det(header.get_sform()) * np.linalg.det(header.get_qform()) < 0:
+            raise RefusalError(
+                "the header's sform and qform disagree on which side is left", CONVERT_AGAIN, path
+            )
+    return np.asarray(image.affine, float)
 
 
-def _check_nifti_orientation(image: Any, path: Path) -> None:
-    header = image.header
-    if not isinstance(image, nib.Nifti1Pair) or not (header["sform_code"] or header["qform_code"]):
-        raise _no_orientation(path)
-    both = header["sform_code"] and header["qform_code"]
-    if both and np.linalg.det(header.get_sform()) * np.linalg.det(header.get_qform()) < 0:
+def _stated_affine(axes: str, spacing_mm: Array, path: Path) -> Array:
+    if not axes:
         raise RefusalError(
-            "the header's sform and qform disagree on which side is left", _CONVERT_AGAIN, path
-        )
-
-
-def _read_nrrd(path: Path) -> tuple[Array, Array]:
-    header = nrrd.read_header(str(path))
-    check_shape(header["sizes"], path)
-    return nrrd.read(str(path))[0], nrrd_affine(header, path)
-
-
-def nrrd_affine(header: dict[str, Any], path: Path) -> Array:
-    """The voxel-to-RAS matrix of a NRRD header's three spatial axes."""
-    space = header.get("space", "").lower()
-    letters = "".join(word[0] for word in space.split("-")) if "-" in space else space
-    if letters not in ("ras", "las", "lps") or "space directions" not in header:
-        raise _no_orientation(path)
-    directions = np.asarray(header["space directions"], float)
-    affine = np.eye(4)
-    affine[:3, :3] = directions[np.isfinite(directions).all(1)][:3].T
-    affine[:3, 3] = header.get("space origin", 0)
-    return (
-        np.diag([*(1 if a == b else -1 for a, b in zip(letters, "ras", strict=True)), 1]) @ affine
-    )
-
-
-def _no_orientation(path: Path) -> RefusalError:
-    return RefusalError(
-        "the header has no orientation, so left and right are unknown", _CONVERT_AGAIN, path
-    )
-
-
-def check_shape(shape: Sequence[int], path: Path) -> None:
-    """Runs on the header alone, so that a lying header allocates nothing."""
-    sizes = [int(size) for size in shape]
-    if len(sizes) < 3 or min(sizes[:3]) < 2:
-        raise RefusalError("the image is a single slice", "Use a 3D T1-weighted scan", path)
-    if (volumes := math.prod(sizes[3:])) != 1:
-        raise RefusalError(
-            f"the file holds {volumes} volumes, not one", "Use a 3D T1-weighted scan", path
-        )
-    if math.prod(sizes) > MAX_VOXELS:
-        raise RefusalError(
-            f"the header claims {math.prod(sizes):,} voxels; the limit is {MAX_VOXELS:,}",
-            "Crop or resample the scan, or export it again if the header is wrong",
+            "the header has no orientation, so left and right are unknown",
+            "Convert it again from the DICOM files or, for a scan, state its axes with --axes",
             path,
         )
+    affine = np.diag([0.0, 0.0, 0.0, 1.0])
+    for index, (axis, sign) in enumerate(nib.orientations.axcodes2ornt(axes)):
+        affine[int(axis), index] = sign * abs(spacing_mm[index])
+    return affine

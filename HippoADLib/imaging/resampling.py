@@ -27,13 +27,29 @@ def sample(image: Image, points: Array, order: int = 1) -> Array:
 
 def shrink(image: Image, spacing_mm: float) -> Image:
     """Average whole blocks of voxels, each about `spacing_mm` wide."""
-    factors = np.clip(np.round(spacing_mm / image.grid.spacing_mm), 1, image.data.shape).astype(int)
-    data = image.data.astype(np.float32, copy=False)
-    for axis, factor in enumerate(factors.tolist()):
-        rows = np.moveaxis(data, axis, 0)
-        end = len(rows) // factor * factor
-        data = np.moveaxis(sum(rows[i:end:factor] for i in range(factor)) / factor, 0, axis)
-    return Image(data, image.affine @ scale_and_shift(factors, (factors - 1) / 2))
+    blocks = block_sizes(image.grid, spacing_mm)
+    return Image(block_means(image.data, blocks), shrunk_grid(image.grid, blocks).affine)
+
+
+def block_sizes(grid: Grid, spacing_mm: float) -> tuple[int, ...]:
+    return tuple(
+        np.clip(np.round(spacing_mm / grid.spacing_mm), 1, grid.shape).astype(int).tolist()
+    )
+
+
+def block_means(data: Array, blocks: tuple[int, ...]) -> Array:
+    data = data.astype(np.float32, copy=False)
+    for axis, size in enumerate(blocks):
+        if size > 1:
+            rows = np.moveaxis(data, axis, 0)
+            end = len(rows) // size * size
+            data = np.moveaxis(sum(rows[i:end:size] for i in range(size)) / size, 0, axis)
+    return data
+
+
+def shrunk_grid(grid: Grid, blocks: tuple[int, ...]) -> Grid:
+    shape = tuple(size // block for size, block in zip(grid.shape, blocks, strict=True))
+    return Grid(shape, grid.affine @ scale_and_shift(blocks, (np.array(blocks) - 1) / 2))
 
 
 def smooth(image: Image, sigma_mm: float) -> Image:

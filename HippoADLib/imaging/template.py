@@ -24,14 +24,15 @@ def to_left(side: Side) -> Array:
 
 @dataclass(frozen=True)
 class Box:
-    """Voxels of 1 mm around the left hippocampus; `corner_mm` is the centre of the first."""
+    """Voxels around the left hippocampus; `corner_mm` is the centre of the first."""
 
     corner_mm: tuple[float, ...]
     shape: tuple[int, ...]
+    voxel_mm: float = 1.0
 
     def grid(self, side: Side) -> Grid:
         """The template is symmetric, so on the right's grid a hippocampus looks like a left one."""
-        return Grid(self.shape, to_left(side) @ scale_and_shift(shift=self.corner_mm))
+        return Grid(self.shape, to_left(side) @ scale_and_shift(self.voxel_mm, self.corner_mm))
 
 
 @dataclass(frozen=True)

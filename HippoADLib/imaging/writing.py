@@ -1,8 +1,10 @@
 """Writing images and transforms that Slicer opens in the right place."""
 
+import gzip
 import io
 import re
 from pathlib import Path
+from typing import Any
 
 import nibabel as nib
 import nrrd
@@ -12,12 +14,21 @@ from HippoADLib.imaging.image import RAS_TO_LPS, Array, Image
 
 
 def write_nifti(image: Image, path: Path) -> None:
-    """NIfTI with both forms set, since readers differ on which one they take."""
+    nib.save(_nifti(image), path)
+
+
+def nifti_bytes(image: Image) -> bytes:
+    """A .nii.gz file's content, which is the same whenever it is made."""
+    return gzip.compress(_nifti(image).to_bytes(), compresslevel=1, mtime=0)
+
+
+def _nifti(image: Image) -> Any:
+    """With both forms set, since readers differ on which one they take."""
     nifti = nib.Nifti1Image(image.data, image.affine)
     nifti.set_sform(image.affine, "scanner")
     nifti.set_qform(image.affine, "scanner")
     nifti.header.set_xyzt_units("mm")
-    nib.save(nifti, path)
+    return nifti
 
 
 def write_nrrd(image: Image, path: Path) -> None:

@@ -1,88 +1,81 @@
-"""Training a model on folds by person, and measuring it on the people whom each fold left out."""
+"""From a lesson's trained folds to one model, and to each scan's held-out prediction."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
-from scipy.optimize import minimize
-from sklearn.metrics import roc_auc_score
+from safetensors.numpy import load_file
+from scipy.special import expit
 
-from HippoADLib.cohort.splits import split_by_person
 from HippoADLib.imaging.image import Array
-from HippoADLib.learning.model import Card, Ensemble, Model
-from HippoADLib.learning.tasks import TASKS, Task
-from HippoADLib.learning.trainer import Settings, seeded, train_network
-from HippoADLib.networks.resnet import ResNet
-from HippoADLib.representations.recipe import Recipe
+from HippoADLib.learning.calibration import fit_line
+from HippoADLib.learning.fold_training import FoldJob, Lesson, load_state
+from HippoADLib.learning.model import Ensemble, Model
+from HippoADLib.learning.roster import Roster
+from HippoADLib.learning.tasks import TASKS
+from HippoADLib.results.card import Card
 
-BOOTSTRAP_DRAWS = 1000
-
-
-def cross_validate(
-    inputs: Array,
-    targets: Array,
-    people: Sequence[str],
-    recipe: Recipe,
-    card: Card,
-    settings: Settings,
-    start: ResNet | None = None,
-) -> Model:
-    """A diagnosis model, measured on each scan by the one fold that never saw its person."""
-    task = TASKS["diagnosis"]
-    x, y = torch.from_numpy(inputs), torch.from_numpy(targets).float()
-    networks, logits, fold_metrics = [], np.zeros(len(inputs)), []
-    for index, fold in enumerate(split_by_person(people, targets, settings.folds, settings.seed)):
-        with seeded(settings.seed * settings.folds + index):
-            training, validation = ((x[part], y[part]) for part in (fold.training, fold.validation))
-            networks.append(train_network(task.loss, training, validation, settings, start))
-        logits[fold.test] = Ensemble(networks[-1:])(x[fold.test]).numpy()
-        fold_metrics.append(task.metrics(task.score(logits[fold.test]), targets[fold.test]))
-
-    scores = task.score(logits)
-    performance: dict[str, Any] = {
-        "method": f"{settings.folds}-fold cross-validation by person",
-        "people": len(set(people)),
-        **task.metrics(scores, targets),
-        "auc_interval": _auc_interval(scores, targets, people, settings.seed),
-        "folds": fold_metrics,
-    }
-    baseline = inputs[targets == 0].mean(0)
-    # The figures above are taken before this calibration, which has seen every test fold.
-    calibration = _calibration(task, logits, targets)
-    ensemble = Ensemble(networks)
-    return Model(
-        "diagnosis",
-        recipe,
-        settings.architecture,
-        ensemble,
-        calibration,
-        baseline,
-        card,
-        performance,
-    )
+# The folds are calibrated already. The last line may make the model less sure, and never more.
+MAX_SLOPE = 1.0
 
 
-def _calibration(task: Task, logits: Array, targets: Array) -> tuple[float, float]:
-    """Platt scaling on held-out logits. It may make the model less sure, and never more."""
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """`logits` and `readings` are each scan's, from the one fold that never saw its person."""
 
-    def loss(line: Array) -> float:
-        return float(
-            task.loss(
-                torch.tensor(line[0] * logits + line[1])[:, None], torch.tensor(targets).double()
-            )
+    lesson: Lesson
+    ensemble: Ensemble
+    logits: Array
+    readings: list[dict[str, Any]]
+    learning: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, jobs: Sequence[FoldJob]) -> "CrossValidation":
+        lesson, outcomes = jobs[0].lesson, [load_state(job.outcome) for job in jobs]
+        task, logits = TASKS[lesson.task], np.zeros(len(lesson.files))
+        networks = [lesson.new_network() for _ in jobs]
+        for job, outcome, network in zip(jobs, outcomes, networks, strict=True):
+            logits[job.fold.test] = outcome["logits"]
+            network.load_state_dict(outcome["weights"])
+        readings: list[dict[str, Any]] = [{}] * len(logits)
+        for job in jobs:
+            rest = np.r_[job.fold.training, job.fold.validation]
+            reference = task.reference(logits[rest], lesson.targets[rest])
+            for index in job.fold.test:
+                readings[index] = task.read(logits[index], reference)
+        ensemble = Ensemble(networks, [outcome["line"] for outcome in outcomes])
+        learning = [{key: each[key] for key in ("history", "best_epoch")} for each in outcomes]
+        return cls(lesson, ensemble, logits, readings, learning)
+
+    @property
+    def scores(self) -> Array:
+        return np.asarray(expit(self.logits))
+
+    def model(
+        self, card: Card, performance: dict[str, Any], covariates: Sequence[str], roster: Roster
+    ) -> Model:
+        """Its last calibration has seen every test fold, so nothing here is measured after it."""
+        lesson, task = self.lesson, TASKS[self.lesson.task]
+        slope, intercept = fit_line(task, self.logits, lesson.targets, MAX_SLOPE)
+        ranges = ([float(column.min()), float(column.max())] for column in lesson.covariates.T)
+        return Model(
+            lesson.task,
+            lesson.recipe,
+            lesson.architecture,
+            self.ensemble,
+            (slope, intercept),
+            self._controls_mean(),
+            card,
+            performance,
+            dict(zip(covariates, ranges, strict=True)),
+            task.reference(slope * self.logits + intercept, lesson.targets),
+            roster,
         )
 
-    slope, intercept = minimize(loss, [1.0, 0.0], bounds=[(0, 1), (None, None)]).x
-    return float(slope), float(intercept)
-
-
-def _auc_interval(scores: Array, targets: Array, people: Sequence[str], seed: int) -> list[float]:
-    """The 95% bootstrap interval, drawing people with all their scans."""
-    names, person = np.unique(people, return_inverse=True)
-    draws = np.random.default_rng(seed).multinomial(
-        len(names), np.ones(len(names)) / len(names), BOOTSTRAP_DRAWS
-    )
-    weights = [w for w in draws[:, person] if w[targets == 0].any() and w[targets == 1].any()]
-    aucs = [roc_auc_score(targets, scores, sample_weight=w) for w in weights]
-    return [float(end) for end in np.percentile(aucs, (2.5, 97.5))]
+    def _controls_mean(self) -> Array:
+        """Where everyone progressed, there are no controls, and everyone serves."""
+        patients = self.lesson.targets[:, 0]
+        chosen = np.flatnonzero(patients == patients.min())
+        total = sum(load_file(self.lesson.files[i])["input"].astype(float) for i in chosen)
+        return np.asarray(total / len(chosen), np.float32)

@@ -11,24 +11,30 @@ from torch import Tensor
 from torch.nn import functional
 
 from HippoADLib.imaging.image import Array
-from HippoADLib.learning.trainer import Settings, seeded, train_network
-from HippoADLib.networks.resnet import ResNet
+from HippoADLib.learning.fold_training import Lesson
+from HippoADLib.learning.samples import InputFiles, Samples
+from HippoADLib.learning.trainer import Objective, Trainer, seeded
+from HippoADLib.networks.base import Inputs
+from HippoADLib.networks.catalogue import build_network
 
-EPOCHS, RATE = 70, 4e-3
+EPOCHS, RATE, BATCH = 70, 4e-3, 16
 VALIDATION_EVERY = 8
 
 
-def pretrain(inputs: Array, volumes: Array, settings: Settings) -> ResNet:
-    """`inputs` are (scans, sides, x, y, z), `volumes` (scans, sides). Less is a higher logit."""
-    boxes = torch.from_numpy(inputs).flatten(0, 1)[:, None]
-    targets = torch.from_numpy((volumes.mean() - volumes) / volumes.std()).float().flatten()
+def pretrain(lesson: Lesson, volumes: Array, seed: int) -> dict[str, Tensor]:
+    """The weights. `volumes` are (scans, sides) for the lesson's files. Less is a higher logit."""
+    inputs = InputFiles(lesson.files)[torch.arange(len(volumes))]
+    boxes = inputs.flatten(0, 1)[:, None]
+    targets = torch.from_numpy((volumes.mean() - volumes) / volumes.std()).float().view(-1, 1)
     held = torch.arange(len(boxes)) // inputs.shape[1] % VALIDATION_EVERY == 0
-    training, validation = ((boxes[part], targets[part]) for part in (~held, held))
-    with seeded(settings.seed):
-        return train_network(
-            _error, training, validation, replace(settings, epochs=EPOCHS, rate=RATE)
-        )
-
-
-def _error(logits: Tensor, targets: Tensor) -> Tensor:
-    return functional.smooth_l1_loss(logits[:, 0], targets)
+    settings = replace(lesson.settings, epochs=EPOCHS, rate=RATE, batch=BATCH, patience=None)
+    with seeded(seed):
+        network = build_network(lesson.architecture, Inputs(tuple(boxes.shape[1:])))
+    objective = Objective(
+        functional.smooth_l1_loss, lambda *both: -float(functional.l1_loss(*both))
+    )
+    trainer = Trainer(network, objective, settings, voxel_mm=lesson.recipe.box.voxel_mm)
+    samples = Samples(boxes, targets[:, :0], targets)
+    while not trainer.finished:
+        trainer.run_epoch(samples, torch.where(~held)[0], torch.where(held)[0], seed)
+    return trainer.best_network().state_dict()

@@ -1,61 +1,56 @@
-"""Integrated Gradients (Sundararajan et al. 2017), and where its values are shown."""
+"""Integrated Gradients (Sundararajan et al. 2017)."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from captum.attr import IntegratedGradients
 
-from HippoADLib.imaging.image import Array, Grid, Image
-from HippoADLib.imaging.resampling import resample, sample, smooth
-from HippoADLib.imaging.template import Side
+from HippoADLib.imaging.image import Array
 from HippoADLib.learning.model import Model
+from HippoADLib.representations.catalogue import REPRESENTATIONS
 
 # More steps are taken until the attributions sum to the change in the logit within this share.
-STEPS, COMPLETENESS = (6, 24, 96), 0.015
-BATCH_VOXELS = 600_000
-MM3_PER_CM3 = 1000
-# Attributions of single voxels are speckled.
-DISPLAY_SIGMA_MM = 1.0
+STEPS, COMPLETENESS = (5, 16, 64, 256), 0.015
+# Values of the input in one batch of steps. A shape's value costs about ten of a box's.
+BATCH_VALUES, SHAPE_COST = 400_000, 10
 
 
 @dataclass(frozen=True, eq=False)
-class Saliency:
-    """How much each cm³ of the template raises the logit above that of the model's baseline.
+class Attribution:
+    """`values` are shaped like the input. They should sum to `logit_change`."""
 
-    The attributions should sum to `logit_change`; `total` is what they do sum to.
-    """
-
-    sides: dict[Side, Image]
-    total: float
+    values: Array
     logit_change: float
 
-    def at(self, side: Side, points: Array) -> Array:
-        """At (n, 3) points in the template's space; NaN where the model did not look."""
-        if side not in self.sides:
-            return np.full(len(points), np.nan)
-        image = self.sides[side]
-        return np.where(image.grid.contains(points), sample(image, points), np.nan)
-
-    def on(self, grid: Grid, to_template: Array) -> Image:
-        """On the part of a scan's grid that holds the model's boxes; 0 outside them."""
-        corners = np.concatenate([image.grid.corners() for image in self.sides.values()])
-        part = grid.cropped(grid.moved(to_template).window_around(corners, margin=1))
-        values = [resample(image, part.moved(to_template)).data for image in self.sides.values()]
-        return Image(np.sum(values, axis=0), part.affine)
+    @property
+    def total(self) -> float:
+        return float(self.values.sum(dtype=float))
 
 
-def explain(model: Model, one_input: Array) -> Saliency:
-    inputs, baseline = torch.from_numpy(one_input)[None], torch.from_numpy(model.baseline)[None]
-    change = float(model.logits(inputs) - model.logits(baseline))
-    method, batch = IntegratedGradients(model.logits), max(1, BATCH_VOXELS // inputs.numel())
+def attribute(
+    model: Model, one_input: Array, values: Mapping[str, float], baseline: str = "mean"
+) -> Attribution:
+    """From the controls' mean input or, for a box, from a "black" one.
+
+    The person's covariates, and PointNet++'s neighbourhoods, are held as they are along the path.
+    """
+    is_image = REPRESENTATIONS[model.recipe.representation].is_image
+    inputs, covariates = model.batch_of(one_input, values)
+    start = model.batch_of(model.baseline, values)[0] * (not is_image or baseline != "black")
+
+    def logits(path: torch.Tensor) -> torch.Tensor:
+        return model.logits(path, covariates, inputs)
+
+    with torch.no_grad():
+        change = float(torch.diff(logits(torch.cat([start, inputs]))))
+    batch = max(1, BATCH_VALUES // (inputs.numel() * (1 if is_image else SHAPE_COST)))
     for steps in STEPS:
-        attributions = method.attribute(inputs, baseline, n_steps=steps, internal_batch_size=batch)
-        values = attributions[0].detach().numpy().astype(np.float32)
-        if abs(values.sum() - change) <= COMPLETENESS * abs(change):
+        found = IntegratedGradients(logits).attribute(
+            inputs.clone(), start, n_steps=steps, internal_batch_size=batch
+        )
+        attribution = Attribution(found[0].detach().cpu().numpy().astype(np.float32), change)
+        if abs(attribution.total - change) <= COMPLETENESS * abs(change):
             break
-    sides = {
-        side: smooth(Image(own * MM3_PER_CM3, model.recipe.box.grid(side).affine), DISPLAY_SIGMA_MM)
-        for side, own in zip(model.recipe.sides, values, strict=True)
-    }
-    return Saliency(sides, float(values.sum()), change)
+    return attribution

@@ -1,46 +1,106 @@
-"""The table of tasks: each one's loss, its metrics, and how its output is read."""
+"""The table of tasks: each one's loss, its metrics, and how its output is read.
+
+A target's first number is 1 for a patient and 0 for a control. A score is the logistic function
+of a logit: for prognosis, the chance of getting dementia before the cohort's average person.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 
 from HippoADLib.imaging.image import Array
+from HippoADLib.learning import bootstrap, curves, survival
+
+THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
 class Task:
-    """`loss` takes logits (batch, sides) and targets (batch,). `metrics` takes scores."""
+    """`loss` takes logits (batch, sides) and targets (batch, columns); the rest take scores.
+
+    `headline` is the metric that compares models, and `paper_choice` the one by which the paper
+    picks the epoch. `resampled` gives the metrics for (draws, people) weights. `reference` takes
+    from held-out logits what `read` needs to say more than a score. With
+    `relative`, only differences of logits count.
+    """
 
     loss: Callable[[Tensor, Tensor], Tensor]
-    score: Callable[[Array], Array]
     metrics: Callable[[Array, Array], dict[str, float]]
-    threshold: float
+    resampled: Callable[[Array, Array, Array], dict[str, Array]]
+    curves: Callable[[Array, Array, list[dict[str, Any]]], dict[str, Any]]
+    headline: str
+    paper_choice: str
+    relative: bool = False
+    reference: Callable[[Array, Array], list[float]] = lambda logits, targets: []
+    read: Callable[[float, list[float]], dict[str, Any]] = lambda logit, reference: {}
+    require: Callable[[], object] = lambda: None
 
 
 def balanced_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     """Each class in the batch weighs the same, so that a score of 0.5 favours neither."""
     each = functional.binary_cross_entropy_with_logits(
-        logits, targets[:, None].expand_as(logits), reduction="none"
+        logits, targets.expand_as(logits), reduction="none"
     ).mean(1)
-    class_size = (targets[:, None] == targets).sum(1)
+    patients = targets.sum()
+    class_size = (patients * targets + (len(targets) - patients) * (1 - targets))[:, 0]
     return (each / class_size).sum() / (1 / class_size).sum()
 
 
 def diagnosis_metrics(scores: Array, targets: Array) -> dict[str, float]:
+    """NaN for those that need a group that is absent."""
     from sklearn import metrics
 
-    called = scores >= TASKS["diagnosis"].threshold
+    called, truth = scores >= THRESHOLD, targets[:, 0] > 0
+    specificity, sensitivity = metrics.recall_score(
+        truth, called, labels=[False, True], average=None, zero_division=np.nan
+    )
     return {
-        "auc": float(metrics.roc_auc_score(targets, scores)),
-        "bacc": float(metrics.balanced_accuracy_score(targets, called)),
-        "sensitivity": float(np.mean(called[targets == 1])),
-        "specificity": float(np.mean(~called[targets == 0])),
-        "brier": float(metrics.brier_score_loss(targets, scores)),
+        "auc": float(metrics.roc_auc_score(truth, scores)) if np.ptp(targets) else np.nan,
+        "bacc": float(sensitivity + specificity) / 2,
+        "sensitivity": float(sensitivity),
+        "specificity": float(specificity),
+        "brier": float(np.mean((scores - truth) ** 2)),
     }
 
 
-TASKS = {"diagnosis": Task(balanced_cross_entropy, expit, diagnosis_metrics, threshold=0.5)}
+def _resampled_diagnosis(scores: Array, targets: Array, weights: Array) -> dict[str, Array]:
+    def unlike(first: Array, second: Array) -> Array:
+        return np.asarray(first > second.T)
+
+    called, truth = scores >= THRESHOLD, targets[:, 0] > 0
+    sensitivity = bootstrap.share(called & truth, truth, weights)
+    specificity = bootstrap.share(~called & ~truth, ~truth, weights)
+    return {
+        "auc": bootstrap.concordance(scores, targets, weights, unlike),
+        "bacc": (sensitivity + specificity) / 2,
+        "sensitivity": sensitivity,
+        "specificity": specificity,
+    }
+
+
+TASKS = {
+    "diagnosis": Task(
+        balanced_cross_entropy,
+        diagnosis_metrics,
+        _resampled_diagnosis,
+        curves.diagnosis_curves,
+        headline="auc",
+        paper_choice="bacc",
+    ),
+    "prognosis": Task(
+        survival.cox_loss,
+        lambda scores, targets: {"c_index": survival.c_index(scores, targets)},
+        lambda *resample: {"c_index": bootstrap.concordance(*resample, survival.comparable)},
+        curves.prognosis_curves,
+        headline="c_index",
+        paper_choice="c_index",
+        relative=True,
+        reference=survival.baseline_hazard,
+        read=survival.outlook,
+        require=survival.scikit_survival,
+    ),
+}

@@ -1,73 +1,154 @@
-"""Training one network."""
+"""Training one network, an epoch at a time, so that it can stop and go on anywhere."""
 
 import copy
+import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from HippoADLib.learning.augmentation import augment_boxes
-from HippoADLib.networks.resnet import Architecture, ResNet
+from HippoADLib.errors import HippoADError
+from HippoADLib.learning.augmentation import AUGMENTATIONS
+from HippoADLib.learning.devices import fast_precision
+from HippoADLib.learning.presets import Settings
+from HippoADLib.learning.samples import Samples
+from HippoADLib.networks.base import Network
 
 # The running average of the weights looks back over this share of the training.
 AVERAGED_SHARE = 0.08
+HALVING_EPOCHS = 30
 
 
 @dataclass(frozen=True)
-class Settings:
-    architecture: Architecture = Architecture()
-    epochs: int = 80
-    batch: int = 16
-    rate: float = 2e-3
-    weight_decay: float = 0.05
-    folds: int = 5
-    seed: int = 0
+class Objective:
+    """Both take logits (batch, sides) and targets. More of `metric` is better."""
+
+    loss: Callable[[Tensor, Tensor], Tensor]
+    metric: Callable[[Tensor, Tensor], float]
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
+def seeded(*seed: int) -> Iterator[None]:
     """Seeds torch for a while, and leaves the caller's own random numbers as they were."""
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(int(np.random.SeedSequence(seed).generate_state(1)[0]))
         yield
 
 
-def train_network(
-    loss_of: Callable[[Tensor, Tensor], Tensor],
-    training: tuple[Tensor, Tensor],
-    validation: tuple[Tensor, Tensor],
-    settings: Settings,
-    start: ResNet | None = None,
-) -> ResNet:
-    """The running average of the weights, from the epoch at which its validation loss is least.
+class Trainer:
+    """`history` has each epoch's training `loss`, `validation_loss` and `validation_metric`."""
 
-    The average changes slowly, so a small validation set does not pick a lucky epoch.
-    """
-    inputs, targets = training
-    network = copy.deepcopy(start).train() if start else ResNet(settings.architecture)
-    batches = max(1, len(inputs) // settings.batch)
-    decay = 1 - 1 / max(1, AVERAGED_SHARE * settings.epochs * batches)
-    average = AveragedModel(
-        network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True
-    ).eval()
-    optimiser = torch.optim.AdamW(
-        network.parameters(), settings.rate, weight_decay=settings.weight_decay
-    )
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.epochs)
-    best_loss, best = float("inf"), copy.deepcopy(network.state_dict())
-    for _ in range(settings.epochs):
-        for batch in torch.randperm(len(inputs)).tensor_split(batches):
-            optimiser.zero_grad()
-            loss_of(network(augment_boxes(inputs[batch])), targets[batch]).backward()
-            optimiser.step()
-            average.update_parameters(network)
-        schedule.step()
-        with torch.no_grad():
-            loss = float(loss_of(average(validation[0]).mean(1, keepdim=True), validation[1]))
-        if loss < best_loss:
-            best_loss, best = loss, copy.deepcopy(average.module.state_dict())
-    network.load_state_dict(best)
-    return network.eval()
+    def __init__(
+        self,
+        network: Network,
+        objective: Objective,
+        settings: Settings,
+        device: str = "cpu",
+        voxel_mm: float = 1.0,
+    ) -> None:
+        self.objective, self.settings, self.device = objective, settings, device
+        self.network, self._voxel_mm = network.to(device), voxel_mm
+        self.judged = network if settings.paper_rules else copy.deepcopy(network)
+        kind = torch.optim.Adam if settings.paper_rules else torch.optim.AdamW
+        self.optimiser = kind(
+            network.parameters(), settings.rate, weight_decay=settings.weight_decay, foreach=True
+        )
+        self.history: list[dict[str, float]] = []
+        self._best = copy.deepcopy(network.state_dict())
+
+    @property
+    def best_epoch(self) -> int:
+        """Counted from 1. Among equals, the one with the least validation loss."""
+        ranks = [
+            (-epoch["validation_metric"] * self.settings.paper_rules, epoch["validation_loss"])
+            for epoch in self.history
+        ]
+        return ranks.index(min(ranks)) + 1
+
+    @property
+    def finished(self) -> bool:
+        done, patience = len(self.history), self.settings.patience
+        tired = bool(done and patience and done - self.best_epoch >= patience)
+        return done >= self.settings.epochs or tired
+
+    def best_network(self) -> Network:
+        network = copy.deepcopy(self.network)
+        network.load_state_dict(self._best)
+        return network.eval()
+
+    def run_epoch(self, samples: Samples, training: Tensor, validation: Tensor, *seed: int) -> None:
+        """Its random numbers depend on `seed` and its number alone."""
+        self._set_rate()
+        settings, losses = self.settings, []
+        steps = settings.epochs * len(training) / settings.batch
+        pairs = self._averaged_pairs()
+        with seeded(*seed, len(self.history)):
+            shuffled = training[torch.randperm(len(training))]
+            for inputs, covariates, targets in samples.batches(
+                shuffled, settings.batch, self.device
+            ):
+                inputs = AUGMENTATIONS[settings.augmentation](inputs, self._voxel_mm)
+                losses.append(self.step(inputs, covariates, targets))
+                for average, current in pairs:
+                    average.lerp_(current, 1 / max(1, AVERAGED_SHARE * steps))
+        logits = logits_of(self.judged, samples, validation, settings.batch, self.device)
+        if not logits.isfinite().all():
+            raise HippoADError("the training diverged", "Try another --seed, and please report it")
+        targets = samples.targets[validation]
+        self.history.append(
+            {
+                "loss": float(torch.stack(losses).mean()),
+                "validation_loss": float(self.objective.loss(logits, targets)),
+                "validation_metric": self.objective.metric(logits, targets),
+            }
+        )
+        if self.best_epoch == len(self.history):
+            self._best = copy.deepcopy(self.judged.state_dict())
+
+    def step(self, inputs: Tensor, covariates: Tensor, targets: Tensor) -> Tensor:
+        network = self.network.train()
+        self.optimiser.zero_grad()
+        with fast_precision(self.device) if network.tolerates_rounding else nullcontext():
+            logits = network(inputs, covariates)
+        loss = self.objective.loss(logits, targets)
+        loss.backward()
+        self.optimiser.step()
+        return loss.detach()
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {name: getattr(self, name).state_dict() for name in _PARTS}
+        return {**parts, "best": self._best, "history": self.history}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name in _PARTS:
+            getattr(self, name).load_state_dict(state[name])
+        self._best, self.history = state["best"], state["history"]
+
+    def _set_rate(self) -> None:
+        settings, done = self.settings, len(self.history)
+        cosine = (1 + math.cos(math.pi * done / settings.epochs)) / 2
+        share = 0.5 ** (done // HALVING_EPOCHS) if settings.paper_rules else cosine
+        self.optimiser.param_groups[0]["lr"] = settings.rate * share
+
+    def _averaged_pairs(self) -> list[tuple[Tensor, Tensor]]:
+        """torch's own averaging would round the spirals' indices."""
+        states = (network.state_dict().values() for network in (self.judged, self.network))
+        pairs = zip(*states, strict=True) if self.judged is not self.network else ()
+        return [(average, current) for average, current in pairs if average.is_floating_point()]
+
+
+_PARTS = ("network", "judged", "optimiser")
+
+
+@torch.no_grad()
+def logits_of(
+    network: Network, samples: Samples, indices: Tensor, batch: int, device: str
+) -> Tensor:
+    """(scans, 1), on the CPU: the mean over the sides."""
+    network.eval()
+    batches = samples.batches(indices, batch, device)
+    return torch.cat([network(*part[:2]).mean(1, keepdim=True) for part in batches]).cpu()

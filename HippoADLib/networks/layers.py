@@ -1,6 +1,21 @@
 """Layers that several networks share."""
 
-from torch import nn
+from torch import Tensor, nn
+
+ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU, "elu": nn.ELU}
+
+
+def activation(name: str) -> nn.Module:
+    """ReLU works in place at no cost. The others would have to copy their input to do so."""
+    return ACTIVATIONS[name](inplace=name == "relu")
+
+
+def as_images(boxes: Tensor) -> Tensor:
+    """(batch, sides, x, y, z) to (batch * sides, 1, x, y, z).
+
+    One channel fits either layout; these strides make the convolutions take the faster one.
+    """
+    return boxes.flatten(0, 1)[..., None].permute(0, 4, 1, 2, 3)
 
 
 def conv_norm(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Sequential:

@@ -1,4 +1,4 @@
-"""A scan's report, and a batch's contact sheet."""
+"""HTML pages, each of which needs no other file but the contact sheet."""
 
 import base64
 from collections.abc import Sequence
@@ -8,29 +8,30 @@ from pathlib import Path
 import jinja2
 
 from HippoADLib import resources
+from HippoADLib.reports.plots import line_plot
 from HippoADLib.results import files, wording
 from HippoADLib.results.result import RESEARCH_USE, Result
-from HippoADLib.results.summaries import write_summary
 
 
 def write_report(result: Result, folder: Path) -> None:
     """One page that needs no other file."""
     path = folder / files.PICTURE
     picture = base64.b64encode(path.read_bytes()).decode() if path.exists() else ""
-    (folder / files.REPORT).write_bytes(_render("report.html", result=result, picture=picture))
+    (folder / files.REPORT).write_bytes(render("report.html", result=result, picture=picture))
 
 
-def write_contact_sheet(results: Sequence[Result], out: Path) -> None:
+def contact_sheet(results: Sequence[Result]) -> bytes:
     """Scans without a result first, then by how close each came to failing a check."""
     worst_first = sorted(results, key=lambda result: (result.status == "ok", result.weakest_check))
-    write_summary(out / files.CONTACT_SHEET, _render("contact_sheet.html", results=worst_first))
+    return render("contact_sheet.html", results=worst_first)
 
 
-def _render(name: str, **values: object) -> bytes:
+def render(name: str, **values: object) -> bytes:
     page = _environment().get_template(name)
-    return page.render(values, files=files, wording=wording, notice=RESEARCH_USE).encode(
-        errors="replace"
+    text = page.render(
+        values, files=files, wording=wording, notice=RESEARCH_USE, line_plot=line_plot
     )
+    return text.encode(errors="replace")
 
 
 @cache

@@ -23,9 +23,10 @@ def texture(subject: Subject, side: Side, recipe: Recipe) -> Array:
     return _intensities(subject, side, recipe, inside=mask(subject, side, recipe))
 
 
-def hippocampus_mm3(subject: Subject, side: Side, recipe: Recipe) -> float:
-    """How much of the hippocampus lies in the box, in the template's space."""
-    return float(resample(subject.outline(side).share, recipe.box.grid(side)).data.sum())
+def volume(subject: Subject, side: Side, recipe: Recipe) -> Array:
+    """(1,): the cm³ of hippocampus in the box. In the template's space, so for the head's size."""
+    shares = resample(subject.outline(side).share, recipe.box.grid(side))
+    return np.array([shares.data.sum() * shares.grid.voxel_mm3 / 1000], np.float32)
 
 
 def _intensities(subject: Subject, side: Side, recipe: Recipe, inside: Array | float) -> Array:

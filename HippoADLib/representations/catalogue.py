@@ -17,21 +17,33 @@ MIN_BOX_COVERAGE = 0.99
 
 @dataclass(frozen=True)
 class Representation:
-    """`in_box` ones are images on the recipe's box; the others are points on the surface."""
+    """`networks` can read it, the first by default.
+
+    One that `is_image` lies on the recipe's box, is augmented, and has its saliency drawn there.
+    One with `points` lies on the surface, where they are in the template's space.
+    """
 
     build: Callable[[Subject, Side, Recipe], Array]
-    in_box: bool
+    networks: tuple[str, ...]
+    is_image: bool = False
+    points: Callable[[Subject, Side, Recipe], Array] | None = None
     uses_outline: bool = True
     uses_topology: bool = False
 
 
+_CONVOLUTIONS = ("resnet", "convnet")
 REPRESENTATIONS = {
-    "mesh": Representation(shapes.mesh, in_box=False, uses_topology=True),
-    "pointcloud": Representation(shapes.point_cloud, in_box=False),
-    "mask": Representation(boxes.mask, in_box=True),
-    "texture": Representation(boxes.texture, in_box=True),
-    "roi": Representation(boxes.roi, in_box=True, uses_outline=False),
+    "mesh": Representation(
+        shapes.mesh, ("spiralnet",), points=shapes.mesh_points, uses_topology=True
+    ),
+    "pointcloud": Representation(shapes.point_cloud, ("pointnet",), points=shapes.drawn_points),
+    "mask": Representation(boxes.mask, _CONVOLUTIONS, is_image=True),
+    "texture": Representation(boxes.texture, _CONVOLUTIONS, is_image=True),
+    "roi": Representation(boxes.roi, _CONVOLUTIONS, is_image=True, uses_outline=False),
+    "volume": Representation(boxes.volume, ("linear",)),
 }
+BASELINE = "volume"
+FIVE = tuple(name for name in REPRESENTATIONS if name != BASELINE)
 
 
 def with_provenance(recipe: Recipe, subject: Subject) -> Recipe:
@@ -45,26 +57,43 @@ def with_provenance(recipe: Recipe, subject: Subject) -> Recipe:
     )
 
 
-def build_input(subject: Subject, recipe: Recipe, any_source: bool = False) -> Array:
-    """(sides, ...): what a network reads, in training and in prediction alike."""
-    kind, found = REPRESENTATIONS[recipe.representation], with_provenance(recipe, subject)
+def check_provenance(recipe: Recipe, found: Recipe, any_source: bool = False) -> None:
+    """That a subject's outlines are of the kind that the recipe's model learned from."""
     wanted = recipe.segmentation_source
     if wanted and wanted != found.segmentation_source and not any_source:
         raise RefusalError(
-            f"the model learned from {wanted} outlines, and these are "
+            f"the model learns from {wanted} outlines, and these are "
             f"{found.segmentation_source} ones, whose boundary differs",
-            f"Use {wanted} outlines, or insist with --any-source",
+            f"Use {wanted} outlines or, with a finished model, insist with --any-source",
         )
     if recipe.mesh_topologies and recipe.mesh_topologies != found.mesh_topologies:
         raise RefusalError(
-            "the mesh's vertices do not correspond to those that the model learned from",
+            "the mesh's vertices do not correspond to those that the model learns from",
             f"Use {wanted} meshes",
         )
-    if kind.in_box and any(
+
+
+def build_input(subject: Subject, recipe: Recipe, any_source: bool = False) -> Array:
+    """(sides, ...): what a network reads, in training and in prediction alike."""
+    kind = REPRESENTATIONS[recipe.representation]
+    check_provenance(recipe, with_provenance(recipe, subject), any_source)
+    if not kind.points and any(
         subject.scan.covers(recipe.box.grid(side)).mean() < MIN_BOX_COVERAGE
         for side in recipe.sides
     ):
         raise RefusalError(
             "the scan does not cover the model's box", "Use a scan of the whole brain"
         )
-    return np.stack([kind.build(subject, side, recipe) for side in recipe.sides])
+    sides = [kind.build(subject, side, recipe) for side in recipe.sides]
+    if sides[0].shape != sides[-1].shape:
+        raise RefusalError("the two meshes differ in size", "Use one side, with --sides")
+    return np.stack(sides)
+
+
+def template_vertices(subject: Subject, recipe: Recipe) -> Array:
+    """(sides, points): the template's vertex at each point of a shape. Empty for the others."""
+    points = REPRESENTATIONS[recipe.representation].points
+    if not points:
+        return np.zeros(0, np.int16)
+    found = [subject.outline(s).nearest_vertices(points(subject, s, recipe)) for s in recipe.sides]
+    return np.array(found, np.int16)

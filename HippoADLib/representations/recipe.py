@@ -34,6 +34,7 @@ class Recipe:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Recipe":
-        box = Box(tuple(stored["box"]["corner_mm"]), tuple(stored["box"]["shape"]))
+        sizes = {name: tuple(stored["box"][name]) for name in ("corner_mm", "shape")}
+        box = Box(**{**stored["box"], **sizes})
         tuples = {name: tuple(stored[name]) for name in ("sides", "mesh_topologies")}
         return cls(**{**stored, **tuples, "box": box})

@@ -1,7 +1,5 @@
 """The values that colour a surface with no trained model."""
 
-from scipy.spatial import cKDTree
-
 from HippoADLib.imaging.image import Array
 from HippoADLib.imaging.template import SIDES, Side
 from HippoADLib.representations.subject import Subject
@@ -24,6 +22,6 @@ def surface_scalars(subject: Subject, side: Side) -> dict[str, Array]:
         scalars["Asymmetry"] = left_outside if side == "left" else -left_outside
     if outline.own_mesh:
         # FIRST's sides do not correspond, so its vertices take the nearest fitted vertex's values.
-        nearest = cKDTree(outline.fitted.vertices).query(outline.own_mesh.vertices)[1]
+        nearest = outline.nearest_vertices(outline.own_mesh.vertices)
         scalars = {name: values[nearest] for name, values in scalars.items()}
     return {**scalars, "Thickness": thickness_mm(outline.mesh.moved(subject.scan.template_to_scan))}

@@ -10,7 +10,11 @@ from HippoADLib.surfaces.contour import laplacian_smoothed, marching_cubes
 
 
 def mesh(subject: Subject, side: Side, recipe: Recipe) -> Array:
-    return _scaled(subject.whole_outline(side).mesh.vertices, side, recipe)
+    return _scaled(mesh_points(subject, side, recipe), side, recipe)
+
+
+def mesh_points(subject: Subject, side: Side, _recipe: Recipe) -> Array:
+    return subject.whole_outline(side).mesh.vertices
 
 
 def point_cloud(subject: Subject, side: Side, recipe: Recipe) -> Array:

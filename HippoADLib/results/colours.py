@@ -4,5 +4,10 @@ SIDE_COLOURS = {"left": (255, 176, 0), "right": (0, 190, 255)}
 # From the most negative value through zero to the most positive.
 DIVERGING = ((20, 70, 190), (110, 170, 240), (255, 255, 255), (250, 150, 80), (190, 20, 20))
 NOT_SEEN = (115, 115, 115)
+# For the lines of a plot (Okabe and Ito).
+LINES = (
+    (0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0), (0, 0, 0),
+    (86, 180, 233),
+)  # fmt: skip
 # From the smallest value to the largest.
 SEQUENTIAL = ((50, 20, 100), (40, 110, 150), (50, 180, 120), (250, 230, 50))

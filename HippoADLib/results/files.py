@@ -1,7 +1,7 @@
 """The names in a result folder, and writing a file whole or not at all."""
 
 import hashlib
-import os
+import uuid
 from pathlib import Path
 
 RESULT = "result.json"
@@ -15,6 +15,15 @@ REGISTERED = "t1_template.nii.gz"
 TABLE = "results.csv"
 CONTACT_SHEET = "contact_sheet.html"
 LEDGER = ".hippoad-digests"
+LOCK = ".hippoad-lock"
+
+METRICS = "metrics.json"
+PREDICTIONS = "predictions.csv"
+SPLITS = "splits.csv"
+LEFT_OUT = "left_out.csv"
+STUDY = "study.json"
+SHARES = "saliency.json"
+CACHE = "cache"
 
 
 def representation_file(name: str, side: str, in_box: bool = False) -> str:
@@ -28,11 +37,12 @@ def saliency_names(model_number: int) -> tuple[str, str]:
 
 
 def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.partial")
     try:
         partial.write_bytes(content)
         partial.replace(path)

@@ -6,7 +6,7 @@ import shutil
 import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
@@ -28,7 +28,9 @@ def assign_ids(scans: Sequence[tuple[str, str]], out: Path) -> list[str]:
     taken, ids = {files.TABLE, files.CONTACT_SHEET}, []
     for name, (_, source) in zip(names, scans, strict=True):
         tagged = f"{name}-{hashlib.sha256(source.encode(errors='replace')).hexdigest()[:6]}"
-        plain = [name] if shared[name.casefold()] == 1 else []
+        own = (out / name).exists() and _is_free(out / name, source)
+        plain = [name] if own or shared[name.casefold()] == 1 else []
+        plain = [] if (out / tagged).exists() and not own else plain
         candidates = chain(plain, [tagged], (f"{tagged}-{n}" for n in count(2)))
         ids.append(
             next(c for c in candidates if c.casefold() not in taken and _is_free(out / c, source))
@@ -65,9 +67,43 @@ def publish(draft: Path, result: Result) -> None:
         )
     earlier = target.rename(draft.with_name(draft.name.replace("partial", "earlier")))
     draft.rename(target)
-    for name in theirs:
+    _retire(earlier, target)
+
+
+def tidy(out: Path) -> None:
+    """Finish or undo what a killed run left half done."""
+    for earlier in out.glob(".earlier-*"):
+        target = out / Path(read_result(earlier).id).name
+        if target.exists():
+            _retire(earlier, target)
+        else:
+            earlier.rename(target)
+    for draft in out.glob(".partial-*"):
+        shutil.rmtree(draft, ignore_errors=True)
+    for partial in chain(out.glob(".*.partial"), out.glob(f"{files.CACHE}/.*.partial")):
+        partial.unlink(missing_ok=True)
+
+
+def whole_result(folder: Path, key: str) -> Result | None:
+    """The result that is there, if it answers this very question and has all its files."""
+    with suppress(UnreadableError):
+        result = read_result(folder)
+        if (
+            key
+            and result.key == key
+            and all(
+                (folder / name).is_file() and files.digest(folder / name) == digest
+                for name, digest in result.files.items()
+            )
+        ):
+            return result
+    return None
+
+
+def _retire(earlier: Path, target: Path) -> None:
+    for name in _users_files(earlier):
         (earlier / name).rename(target / name)
-    shutil.rmtree(earlier)
+    shutil.rmtree(earlier.rename(earlier.with_name(earlier.name.replace("earlier", "partial"))))
 
 
 def _users_files(folder: Path) -> list[str]:

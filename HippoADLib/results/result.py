@@ -9,6 +9,7 @@ from HippoADLib.errors import UnreadableError
 from HippoADLib.results import files
 
 FORMAT = 1
+RISK_YEARS = (1, 3, 5)
 RESEARCH_USE = "For research use only. Not a medical device."
 
 Status = Literal["ok", "refused", "failed"]
@@ -31,6 +32,7 @@ class Result:
     recipe: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
+    key: str = ""
 
     @property
     def score(self) -> float | None:

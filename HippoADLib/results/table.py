@@ -1,30 +1,41 @@
-"""results.csv: a row for each scan."""
+"""results.csv, and the other tables that HippoAD writes."""
 
 import csv
 import io
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from HippoADLib.results import files
-from HippoADLib.results.result import Result
-from HippoADLib.results.summaries import write_summary
+from HippoADLib.results.result import RISK_YEARS, Result
 
 COLUMNS = (
     "id", "input", "status", "message", "left_mm3", "right_mm3", "score", "model",
     "left_normalised_mm3", "right_normalised_mm3", "asymmetry_percent", "head_size_factor",
     "segmentation_source", "name",
 )  # fmt: skip
+_RISKS = [f"risk_{years}y" for years in RISK_YEARS]
 
 
-def write_table(results: Sequence[Result], out: Path) -> None:
-    rows = [_row(result) for result in results]
+def results_table(results: Sequence[Result]) -> bytes:
+    return csv_bytes([_row(result) for result in results], COLUMNS)
+
+
+def csv_bytes(rows: Sequence[Mapping[str, object]], first: Sequence[str] = ()) -> bytes:
+    """`first` are columns that lead, and are there even if no row has them."""
     text = io.StringIO()
     writer = csv.DictWriter(
-        text, list(dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]))
+        text, list(dict.fromkeys([*first, *(name for row in rows for name in row)]))
     )
     writer.writeheader()
     writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
-    write_summary(out / files.TABLE, text.getvalue().encode(errors="replace"))
+    return text.getvalue().encode(errors="replace")
+
+
+def risks_in(prediction: Mapping[str, Any]) -> dict[str, float | None]:
+    return {name: prediction[name] for name in _RISKS if name in prediction}
+
+
+def labelled_name(model: Mapping[str, Any]) -> str:
+    return f"{model['name']}{' (simulated data)' * model['simulated']}"
 
 
 def _row(result: Result) -> dict[str, object]:
@@ -32,7 +43,8 @@ def _row(result: Result) -> dict[str, object]:
     for number, prediction in enumerate(result.predictions, 1):
         ending, model = "" if number == 1 else f"_{number}", prediction["model"]
         row[f"score{ending}"] = prediction["score"]
-        row[f"model{ending}"] = model["name"] + (" (simulated data)" if model["simulated"] else "")
+        row[f"model{ending}"] = labelled_name(model)
+        row |= {name + ending: risk for name, risk in risks_in(prediction).items()}
     return {
         **row,
         **result.measurements,

@@ -2,8 +2,21 @@
 
 from typing import Any
 
-from HippoADLib.results.result import RESEARCH_USE, Result
+from HippoADLib.results.result import RESEARCH_USE, RISK_YEARS, Result
+from HippoADLib.results.table import labelled_name
 
+SIMULATED = "TRAINED ON SIMULATED DATA: its scores say nothing about real people."
+METRICS = {
+    "auc": "AUC",
+    "c_index": "C-index",
+    "bacc": "Balanced accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+}
+_SCORES = {
+    "diagnosis": "0 is like the controls, 1 like the people with dementia",
+    "prognosis": "the chance of getting dementia before the cohort's average person does",
+}
 _MEASUREMENTS = {
     "left_mm3": ("Left hippocampus", "{:,.0f} mm³"),
     "right_mm3": ("Right hippocampus", "{:,.0f} mm³"),
@@ -23,22 +36,72 @@ def measurement_rows(result: Result) -> list[tuple[str, str]]:
 
 
 def score_sentence(prediction: dict[str, Any]) -> str:
-    return (
-        f"Score {prediction['score']:.2f} (0 is like the controls, 1 like the people with dementia)"
-    )
+    sentence = f"Score {prediction['score']:.2f} ({_SCORES[prediction['model']['task']]})"
+    if "dementia_free" not in prediction:
+        return sentence
+    risks = [
+        f"{risk:.0%} within {years} year{'s' * (years > 1)}"
+        for years in RISK_YEARS
+        if (risk := prediction[f"risk_{years}y"]) is not None
+    ]
+    told = f"Risk of dementia: {', '.join(risks)}. " if risks else ""
+    return f"{sentence}. {told}The follow-up ends at {len(prediction['dementia_free']) - 1} months"
+
+
+def outlook_plot(predictions: list[dict[str, Any]]) -> dict[str, Any]:
+    """The dementia-free curve of each prognosis, as `Study` describes a plot."""
+    curves = {
+        labelled_name(p["model"]): p["dementia_free"] for p in predictions if "dementia_free" in p
+    }
+    lines = {name: [list(range(len(free))), free] for name, free in curves.items()}
+    return {
+        "title": "Chance of staying free of dementia",
+        "x": "Months",
+        "y": "Dementia-free",
+        "lines": lines,
+    }
+
+
+def metric_cell(measured: dict[str, Any], name: str, form: str = ".2f") -> str:
+    """A metric with its interval, or a dash where it could not be measured."""
+    if measured.get(name) is None:
+        return "-"
+    low, high = measured.get(f"{name}_interval", (None, None))
+    value = format(measured[name], form)
+    return value if low is None else f"{value} ({low:{form}} to {high:{form}})"
+
+
+def metrics_table(metrics: dict[str, dict[str, Any]]) -> list[list[str]]:
+    """The comparison, with its header first."""
+    names = [name for name in METRICS if any(name in each for each in metrics.values())]
+    rows = [["Model", *(METRICS[name] for name in names), f"{METRICS[names[0]]} minus volume's"]]
+    for model, measured in metrics.items():
+        gain = metric_cell(measured.get("difference_from_volume", {}), names[0], "+.2f")
+        rows.append([model, *(metric_cell(measured, name) for name in names), gain])
+    return rows if len(metrics) > 1 else [row[:-1] for row in rows]
 
 
 def model_sentences(model: dict[str, Any]) -> list[str]:
     """What must be shown with every score."""
     measured = model["performance"]
-    low, high = measured["auc_interval"]
+    shown = [name for name in ("auc", "bacc", "c_index") if name in measured]
+    figures = ", ".join(f"{METRICS[name]} {metric_cell(measured, name)}" for name in shown)
     sentences = [
-        "TRAINED ON SIMULATED DATA: its scores say nothing about real people." * model["simulated"],
+        SIMULATED * model["simulated"],
         f"Model {model['name']}: {model['description']}",
         f"Trained on {model['population']}",
-        f"AUC {measured['auc']:.2f} (95% interval {low:.2f} to {high:.2f}), balanced accuracy "
-        f"{measured['bacc']:.2f}, by {measured['method']}.",
+        f"{figures}, by {measured['method']}; the ranges are 95% intervals.",
         model["limits"],
         RESEARCH_USE,
     ]
     return [sentence for sentence in sentences if sentence]
+
+
+def time_left(seconds: float) -> str:
+    if seconds < 90:
+        return f"about {max(5, 5 * round(seconds / 5))} s left"
+    return (
+        f"about {seconds / 60:.0f} min left"
+        if seconds < 5400
+        else f"about {seconds / 3600:.1f} h left"
+    )

@@ -7,9 +7,8 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToImageStencil
 from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 
-from HippoADLib.errors import UnreadableError
+from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.imaging.image import Grid, Image, scale_and_shift
-from HippoADLib.imaging.reading import reading
 from HippoADLib.imaging.resampling import upright_grid
 from HippoADLib.surfaces.mesh import Mesh, is_closed
 from HippoADLib.surfaces.polydata import from_polydata, to_polydata

@@ -1,5 +1,6 @@
 """Reading a label map, or a Slicer segmentation with its layers and names."""
 
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,9 +8,11 @@ from pathlib import Path
 import nrrd
 import numpy as np
 
-from HippoADLib.errors import RefusalError
+from HippoADLib.errors import RefusalError, reading
+from HippoADLib.imaging.formats import check_shape
 from HippoADLib.imaging.image import Array, Grid, Image, window_of
-from HippoADLib.imaging.reading import check_shape, nrrd_affine, read_image, reading
+from HippoADLib.imaging.nrrd_files import nrrd_affine, open_nrrd
+from HippoADLib.imaging.reading import LIBRARY_ERRORS, gathered, read_image
 
 # The share of labelled voxels that equal their neighbour: 0.7 and more in label maps, 0.3 and less
 # in scans.
@@ -30,7 +33,7 @@ class LabelFile:
 
 def read_label_file(path: Path, to_template: Array) -> LabelFile:
     """In the template's space."""
-    with reading(path):
+    with reading(path, also=LIBRARY_ERRORS):
         from_slicer = path.suffix.lower() == ".nrrd" and "Segment0_ID" in nrrd.read_header(
             str(path)
         )
@@ -41,16 +44,19 @@ def read_label_file(path: Path, to_template: Array) -> LabelFile:
 
 def _read_segments(path: Path) -> tuple[list[Image], dict[Key, str]]:
     """Overlapping segments are in separate layers. A header that names none has one for each."""
-    with reading(path):
-        header = nrrd.read_header(str(path))
-        check_shape(header["sizes"][-3:], path)
-        data, affine, names = nrrd.read(str(path))[0], nrrd_affine(header, path), {}
+    with reading(path, also=LIBRARY_ERRORS), open_nrrd(path) as (header, voxels):
+        shape, affine, names = voxels.shape[-3:], nrrd_affine(header), {}
+        stacked = (math.prod(voxels.shape[:-2]), *shape[1:])
+        check_shape(stacked, path)
+        if affine is None:
+            raise ValueError("Slicer always writes the directions")
+        data = gathered(voxels.reshape(stacked), stacked).reshape((-1, *shape), order="F")
         for number in re.findall(r"^Segment(\d+)_ID$", "\n".join(header), re.MULTILINE):
             layer = int(header.get(f"Segment{number}_Layer", number))
             names[layer, int(header.get(f"Segment{number}_LabelValue", 1))] = header[
                 f"Segment{number}_Name"
             ]
-    return [Image(layer, affine) for layer in data.reshape(-1, *data.shape[-3:])], names
+    return [Image(layer, affine) for layer in data], names
 
 
 def _as_labels(image: Image, path: Path) -> Image:

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from HippoADLib.errors import UnreadableError
+from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.imaging.image import Array, Grid, Image
-from HippoADLib.imaging.reading import read_image, reading
+from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.template import Side
 from HippoADLib.segmentation.first import filled, read_first_mesh
 from HippoADLib.segmentation.label_maps import read_masks

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from HippoADLib.imaging.image import Array, Grid, Image, transform_points
 from HippoADLib.imaging.resampling import resample
@@ -82,6 +83,10 @@ class Outline:
     def points(self) -> Array:
         """(n, 3): the centres of the voxels inside."""
         return transform_points(self.share.affine, np.argwhere(self.share.data > 0.5))
+
+    def nearest_vertices(self, points: Array) -> Array:
+        """Of the fitted template, for (n, 3) points."""
+        return np.asarray(cKDTree(self.fitted.vertices).query(points)[1])
 
     def mask(self, grid: Grid, keep_volume: bool = False) -> Array:
         """Which voxels of a grid in the template's space are inside.

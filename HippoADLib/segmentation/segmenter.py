@@ -19,8 +19,8 @@ BOX = Box(corner_mm=(-48, -54, -42), shape=(48, 64, 56))
 WHITE_MATTER_PERCENTILE = 90
 
 
-def segment_hippocampi(scan: RegisteredScan) -> Segmentation:
-    return Segmentation(BUILT_IN, {side: _outline(scan, side) for side in SIDES})
+def segment_hippocampi(scan: RegisteredScan, device: str = "cpu") -> Segmentation:
+    return Segmentation(BUILT_IN, {side: _outline(scan, side, device) for side in SIDES})
 
 
 def network_input(values: Array, covered: Array) -> Array:
@@ -30,12 +30,12 @@ def network_input(values: Array, covered: Array) -> Array:
     return np.stack([(scaled - 0.7) * 3 * covered, covered], dtype=np.float32)
 
 
-def _outline(scan: RegisteredScan, side: Side) -> Outline:
+def _outline(scan: RegisteredScan, side: Side, device: str) -> Outline:
     grid = BOX.grid(side)
     covered = scan.covers(grid)
     inputs = torch.from_numpy(network_input(scan.sample(grid).data, covered))[None]
     with torch.inference_mode():
-        everywhere = _network()(inputs)[0, 0].sigmoid().numpy()
+        everywhere = _network(device)(inputs.to(device))[0, 0].sigmoid().cpu().numpy()
     probability = everywhere * covered
     share = main_piece(Image(probability, grid.affine))
     solid = share.data > 0.5
@@ -47,7 +47,7 @@ def _outline(scan: RegisteredScan, side: Side) -> Outline:
 
 
 @cache
-def _network() -> UNet:
+def _network(device: str) -> UNet:
     network = UNet(inputs=2, outputs=1)
     network.load_state_dict(load_file(resources.SEGMENTER))
-    return network.eval()
+    return network.eval().to(device)

@@ -61,6 +61,14 @@ def half_edges(faces: Array) -> Array:
     return np.concatenate([np.roll(faces, -shift, axis=1) for shift in range(3)])
 
 
+def ring_around(centre: int, first: int, following: dict[tuple[int, int], int]) -> list[int]:
+    """A vertex's neighbours in turn. `following` gives the corner opposite each half edge."""
+    ring = [first]
+    while (vertex := following[centre, ring[-1]]) != first:
+        ring.append(vertex)
+    return ring
+
+
 def is_closed(faces: Array) -> bool:
     """Whether every edge has one face on each side, both running the same way round."""
     edges = {(a, b) for a, b, _ in half_edges(faces).tolist()}

@@ -28,18 +28,23 @@ def to_polydata(mesh: Mesh) -> vtkPolyData:
 def write_mesh(mesh: Mesh, scalars: Mapping[str, Array], path: Path) -> None:
     in_lps = mesh.moved(RAS_TO_LPS)
     data = to_polydata(in_lps)
-    for name, values in {"Normals": in_lps.normals, **scalars}.items():
-        array = numpy_to_vtk(values.astype(np.float32), deep=True)
-        array.SetName(name)
-        data.GetPointData().AddArray(array)
+    _add(data, {"Normals": in_lps.normals, **scalars})
     data.GetPointData().SetActiveNormals("Normals")
     _write(data, path)
 
 
-def write_point_cloud(points: Array, path: Path) -> None:
+def write_point_cloud(points: Array, scalars: Mapping[str, Array], path: Path) -> None:
     data = _points(transform_points(RAS_TO_LPS, points))
     data.SetVerts(_cells(np.arange(len(points))[:, None]))
+    _add(data, scalars)
     _write(data, path)
+
+
+def _add(data: vtkPolyData, scalars: Mapping[str, Array]) -> None:
+    for name, values in scalars.items():
+        array = numpy_to_vtk(values.astype(np.float32), deep=True)
+        array.SetName(name)
+        data.GetPointData().AddArray(array)
 
 
 def _points(coordinates: Array) -> vtkPolyData:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from HippoADLib.imaging.image import Array
-from HippoADLib.surfaces.mesh import half_edges
+from HippoADLib.surfaces.mesh import half_edges, ring_around
 
 REGULAR = 6
 
@@ -33,7 +33,7 @@ def butterfly(faces: Array) -> tuple[sparse.csr_array, Array]:
 
 
 def _stencil(a: int, b: int, following: dict[tuple[int, int], int]) -> list[tuple[int, float]]:
-    rings = {a: _ring(a, b, following), b: _ring(b, a, following)}
+    rings = {a: ring_around(a, b, following), b: ring_around(b, a, following)}
     irregular = [end for end, ring in rings.items() if len(ring) != REGULAR]
     if not irregular:
         weights = (1 / 2, 1 / 16, -1 / 16, 0, -1 / 16, 1 / 16)
@@ -45,13 +45,6 @@ def _stencil(a: int, b: int, following: dict[tuple[int, int], int]) -> list[tupl
             (end, *rings[end]), (3 / 4, *_weights(len(rings[end]))), strict=True
         )
     ]
-
-
-def _ring(centre: int, first: int, following: dict[tuple[int, int], int]) -> list[int]:
-    ring = [first]
-    while (vertex := following[centre, ring[-1]]) != first:
-        ring.append(vertex)
-    return ring
 
 
 def _weights(valence: int) -> list[float]:

@@ -1,70 +1,81 @@
-"""Running a command over its scans, and writing what sums them up."""
+"""Running a command over its scans, and writing what sums them up.
 
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+This process imports no scientific library unless it analyses a scan itself.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.inputs import list_scans
-from HippoADLib.errors import HippoADError
-from HippoADLib.reports import pages
-from HippoADLib.results import table
-from HippoADLib.results.folder import assign_ids
+from HippoADLib.reports.pages import contact_sheet
+from HippoADLib.results import files
+from HippoADLib.results.folder import assign_ids, whole_result
 from HippoADLib.results.result import Result
-from HippoADLib.results.summaries import check_summaries
-from HippoADLib.workflows.options import Options
-from HippoADLib.workflows.scan_job import Finish, ScanJob
+from HippoADLib.results.summaries import write_summaries
+from HippoADLib.results.table import results_table
+from HippoADLib.workflows import keys
+from HippoADLib.workflows.failures import WORKER_DIED, failed
+from HippoADLib.workflows.options import AnyPath, Finish, Options, Progress, ignore
+from HippoADLib.workflows.output_folder import claimed
+from HippoADLib.workflows.workers import Workers
 
-AnyPath = str | PathLike[str]
-# A process takes about as long to start as two scans take, and up to 1 GB.
-SCANS_PER_PROCESS = 3
+# Each takes up to 0.7 GB.
 MAX_DEFAULT_JOBS = 8
+SUMMARIES = (files.CONTACT_SHEET, files.TABLE)
 
 
 def run_batch(
-    scans: AnyPath | Iterable[AnyPath], out: AnyPath, options: Options, finish: Finish
+    scans: AnyPath | Iterable[AnyPath],
+    out: AnyPath,
+    options: Options,
+    finish: Finish,
+    question: Sequence[object],
+    covariates: Sequence[str] = (),
 ) -> list[Result]:
+    """`question` is all that `finish` depends on. A scan whose answer is there is not run again."""
     paths = [scans] if isinstance(scans, str | PathLike) else scans
-    entries, out = list_scans(map(Path, paths), options.segmentation, options.aligned), Path(out)
-    _prepare(out)
-    ids = assign_ids([(entry.name, entry.source) for entry in entries], out)
-    results = []
-    for result in _run(ScanJob(out, finish, options.save_images), entries, ids, options):
-        options.on_result(result)
-        results.append(result)
-    table.write_table(results, out)
-    pages.write_contact_sheet(results, out)
+    listed = list_scans(map(Path, paths), options.segmentation, covariates)
+    entries, device = [options.applied_to(entry) for entry in listed], options.scan_device()
+    asked = (question, options.save_images, device, keys.code_key("**/*.py"))
+    with claimed(out, SUMMARIES, options) as folder, Workers(options, MAX_DEFAULT_JOBS) as workers:
+        ids = assign_ids([(entry.name, entry.source) for entry in entries], folder)
+        work = [(e, scan_id, _key(e, asked)) for e, scan_id in zip(entries, ids, strict=True)]
+        found = [whole_result(folder / scan_id, key) for _, scan_id, key in work]
+        left = [item for item, result in zip(work, found, strict=True) if result is None]
+        if 0 < len(left) < len(work):
+            options.on_note(f"{len(work) - len(left)} of {len(work)} scans are done already.")
+        for name in SUMMARIES if left else ():
+            (folder / name).unlink(missing_ok=True)  # an old table must not pass for this run's
+
+        job = partial(_analyse, folder, finish, options.save_images, device)
+        answers = workers.map(job, left, options.on_step if len(work) == 1 else ignore)
+        results: list[Result] = []
+        for (entry, scan_id, _), earlier in zip(work, found, strict=True):
+            if len(work) > 1 and not earlier:
+                options.on_step("Analysing the scans", len(results) / len(work))
+            results.append(earlier or next(answers) or failed(entry, scan_id, WORKER_DIED))
+            options.on_result(results[-1])
+        contents = (contact_sheet(results), results_table(results))
+        write_summaries(folder, dict(zip(SUMMARIES, contents, strict=True)))
     return results
 
 
-def _prepare(out: Path) -> None:
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise HippoADError(
-            f"the folder cannot be made ({error.strerror})", "Choose another", out
-        ) from error
-    check_summaries(out)
+def _key(entry: Entry, asked: object) -> str:
+    content = keys.scan_key(entry)
+    return content and keys.key_of(content, entry, asked)
 
 
-def _run(
-    job: ScanJob, entries: Sequence[Entry], ids: Sequence[str], options: Options
-) -> Iterator[Result]:
-    work = zip(entries, ids, strict=True)
-    wanted = min(
-        options.jobs or min(len(entries) // SCANS_PER_PROCESS, MAX_DEFAULT_JOBS), len(entries)
-    )
-    if wanted <= 1:
-        yield from (job(entry, scan_id, options.on_step) for entry, scan_id in work)
-        return
-    import joblib
+def _analyse(
+    out: Path,
+    finish: Finish,
+    save_images: bool,
+    device: str,
+    item: tuple[Entry, str, str],
+    progress: Progress,
+) -> Result:
+    from HippoADLib.workflows.scan_job import ScanJob
 
-    jobs = wanted if options.jobs else min(wanted, joblib.cpu_count())
-    try:
-        parallel = joblib.Parallel(jobs, return_as="generator", batch_size=1)
-        yield from parallel(joblib.delayed(job)(entry, scan_id) for entry, scan_id in work)
-    except BrokenExecutor as error:
-        raise HippoADError(
-            "a worker process was killed, most likely for memory", "Lower --jobs"
-        ) from error
+    return ScanJob(out, finish, save_images, device).run(*item, progress)

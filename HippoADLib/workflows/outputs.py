@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.imaging.conforming import freesurfer_grid
@@ -105,7 +106,7 @@ def write_representations(
     to_scan = subject.scan.template_to_scan
     for side in subject.segmentation.outlines:
         for name, kind in REPRESENTATIONS.items():
-            if kind.in_box:
+            if kind.is_image:
                 image = Image(
                     kind.build(subject, side, recipe), to_scan @ recipe.box.grid(side).affine
                 )
@@ -115,4 +116,6 @@ def write_representations(
         mesh = subject.outline(side).mesh.moved(to_scan)
         write_mesh(mesh, scalars, folder / files.representation_file("mesh", side))
         points = transform_points(to_scan, drawn_points(subject, side, recipe))
-        write_point_cloud(points, folder / files.representation_file("pointcloud", side))
+        nearest = cKDTree(mesh.vertices).query(points)[1]
+        at_points = {name: values[nearest] for name, values in scalars.items()}
+        write_point_cloud(points, at_points, folder / files.representation_file("pointcloud", side))

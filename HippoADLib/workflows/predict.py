@@ -5,18 +5,21 @@ from functools import partial
 from pathlib import Path
 
 from HippoADLib import resources
+from HippoADLib.cohort.entry import Entry
 from HippoADLib.imaging.image import Array
 from HippoADLib.imaging.template import Side
 from HippoADLib.imaging.writing import write_nrrd
-from HippoADLib.learning.model_file import describe, load_model
-from HippoADLib.learning.saliency import explain
-from HippoADLib.representations.catalogue import build_input
+from HippoADLib.learning.model_file import describe
+from HippoADLib.learning.saliency import attribute
+from HippoADLib.learning.saliency_maps import as_map
+from HippoADLib.representations.catalogue import build_input, template_vertices
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results import files
 from HippoADLib.results.result import Result
-from HippoADLib.workflows.batch import AnyPath, run_batch
-from HippoADLib.workflows.options import Options, Progress
+from HippoADLib.workflows.batch import run_batch
+from HippoADLib.workflows.models import ModelFile
+from HippoADLib.workflows.options import AnyPath, Options, Progress
 from HippoADLib.workflows.outputs import write_representations
 
 
@@ -26,36 +29,49 @@ def predict(
     options: Options = Options(),
     models: Sequence[str | Path] = (),
     any_source: bool = False,
+    baseline: str = "mean",
 ) -> list[Result]:
     """Segment, score and explain each scan, by default with the bundled model.
 
     `any_source` lets a model read outlines from another tool than the one it learned from.
+    `baseline` is what a box's saliency is measured from: the controls' "mean", or "black".
     """
-    models = models or [resources.DEFAULT_MODEL]
-    for name in models:
-        load_model(name)  # a bad file is reported once, before any scan is read
-    return run_batch(scans, out, options, finish=partial(_finish, models, any_source))
+    chosen = [ModelFile.of(name) for name in models or [resources.DEFAULT_MODEL]]
+    covariates = [name for file in chosen for name in file.load().covariates]
+    finish = partial(_finish, chosen, any_source, baseline, options.scan_device())
+    question = ["predict", [file.digest for file in chosen], any_source, baseline]
+    return run_batch(scans, out, options, finish, question, covariates)
 
 
 def _finish(
-    models: Sequence[str | Path],
+    models: Sequence[ModelFile],
     any_source: bool,
+    baseline: str,
+    device: str,
     subject: Subject,
+    entry: Entry,
     folder: Path,
     result: Result,
     progress: Progress,
 ) -> None:
     progress("Scoring and explaining", 0.6)
     scalars: dict[Side, dict[str, Array]] = {side: {} for side in subject.whole}
-    for number, model in enumerate(map(load_model, models), 1):
+    for number, model in enumerate((file.load(device) for file in models), 1):
         inputs = build_input(subject, model.recipe, any_source)
-        saliency, (file, scalar) = explain(model, inputs), files.saliency_names(number)
-        write_nrrd(saliency.on(subject.stored, subject.scan.scan_to_template), folder / file)
-        for side in subject.whole:
-            scalars[side][scalar] = saliency.at(side, subject.outline(side).mesh.vertices)
-        sums = {"total": round(saliency.total, 4), "logit_change": round(saliency.logit_change, 4)}
+        found = attribute(model, inputs, entry.values, baseline)
+        sums = {"total": round(found.total, 4), "logit_change": round(found.logit_change, 4)}
+        prediction = model.predict(inputs, entry.values)
+        used = {name: entry.values[name] for name in model.covariates}
         result.predictions.append(
-            {"score": round(model.score(inputs), 4), "saliency": sums, "model": describe(model)}
+            {**prediction, "covariates": used, "saliency": sums, "model": describe(model)}
         )
+        if saliency := as_map(model.recipe, found.values, template_vertices(subject, model.recipe)):
+            file, scalar = files.saliency_names(number)
+            if overlay := saliency.on(subject.stored, subject.scan.scan_to_template):
+                write_nrrd(overlay, folder / file)
+            for side in subject.whole:
+                points = subject.outline(side).mesh.vertices
+                vertices = subject.outline(side).nearest_vertices(points)
+                scalars[side][scalar] = saliency.at(side, points, vertices)
     progress("Building the representations", 0.8)
     write_representations(subject, Recipe(), folder, result, scalars)

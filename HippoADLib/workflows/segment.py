@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from HippoADLib.results.result import Result
-from HippoADLib.workflows.batch import AnyPath, run_batch
-from HippoADLib.workflows.options import Options, ignore
+from HippoADLib.workflows.batch import run_batch
+from HippoADLib.workflows.options import AnyPath, Options, ignore
 
 
 def segment(
     scans: AnyPath | Iterable[AnyPath], out: AnyPath, options: Options = Options()
 ) -> list[Result]:
     """Outline and measure the hippocampi of each scan, and write the results into `out`."""
-    return run_batch(scans, out, options, finish=ignore)
+    return run_batch(scans, out, options, ignore, ["segment"])

@@ -1,17 +1,9 @@
 """From a file to a checked `Subject`: the steps that every command shares."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-
-import SimpleITK as sitk
-import torch
-from threadpoolctl import ThreadpoolController
-
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import about
 from HippoADLib.imaging.preprocessing import preprocess
-from HippoADLib.imaging.reading import read_image
+from HippoADLib.imaging.reading import read_scan
 from HippoADLib.quality.check import Checklist
 from HippoADLib.quality.outline_checks import agreement_check, is_whole, outline_checks
 from HippoADLib.quality.region_checks import region_checks
@@ -20,20 +12,21 @@ from HippoADLib.representations.subject import Subject
 from HippoADLib.segmentation.other_tools import read_segmentation
 from HippoADLib.segmentation.segmenter import segment_hippocampi
 from HippoADLib.workflows.options import Progress, ignore
+from HippoADLib.workflows.threads import one_thread
 
 
-def load_subject(entry: Entry) -> Subject:
+def load_subject(entry: Entry, device: str = "cpu") -> Subject:
     """Raises `RefusalError` if a check fails."""
     checklist = Checklist()
     with one_thread(), about(entry.image):
-        subject = outline_subject(entry, checklist, ignore)
+        subject = outline_subject(entry, checklist, ignore, device)
         check_outlines(subject, entry, checklist)
     return subject
 
 
-def outline_subject(entry: Entry, checklist: Checklist, progress: Progress) -> Subject:
+def outline_subject(entry: Entry, checklist: Checklist, progress: Progress, device: str) -> Subject:
     progress("Reading the scan", 0.1)
-    image = read_image(entry.image)
+    image, stored = read_scan(entry.image, entry.axes, entry.series)
     checklist.require(image_checks(image))
 
     progress("Registering and correcting", 0.2)
@@ -42,10 +35,10 @@ def outline_subject(entry: Entry, checklist: Checklist, progress: Progress) -> S
     checklist.require(region_checks(scan))
 
     progress("Segmenting", 0.45)
-    segmentation = built_in = segment_hippocampi(scan)
+    segmentation = built_in = segment_hippocampi(scan, device)
     if entry.segmentation:
         segmentation = read_segmentation(
-            entry.segmentation, image.grid, scan.scan_to_template, built_in
+            entry.segmentation, stored, scan.scan_to_template, built_in
         )
         for side, outline in segmentation.outlines.items():
             with about(entry.segmentation):
@@ -53,28 +46,10 @@ def outline_subject(entry: Entry, checklist: Checklist, progress: Progress) -> S
     whole = tuple(
         side for side, outline in segmentation.outlines.items() if is_whole(scan, outline)
     )
-    return Subject(image.grid, scan, segmentation, whole)
+    return Subject(stored, scan, segmentation, whole)
 
 
 def check_outlines(subject: Subject, entry: Entry, checklist: Checklist) -> None:
     with about(entry.segmentation or entry.image):
         for outline in subject.segmentation.outlines.values():
             checklist.require(outline_checks(subject.scan, outline))
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Threads change the order of sums. With one, a scan gets the same numbers for any `jobs`."""
-    itk = sitk.ProcessObject
-    torch_threads, itk_threads = torch.get_num_threads(), itk.GetGlobalDefaultNumberOfThreads()
-    torch.set_num_threads(1)
-    itk.SetGlobalDefaultNumberOfThreads(1)
-    try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            yield
-    finally:
-        torch.set_num_threads(torch_threads)
-        itk.SetGlobalDefaultNumberOfThreads(itk_threads)
-
-
-_thread_pools = cache(ThreadpoolController)

@@ -1,67 +1,108 @@
-"""Training a diagnosis model on a cohort table."""
+"""`hippoad train`: from a cohort table to models and their comparison."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from HippoADLib.cohort.entry import Entry
-from HippoADLib.cohort.inputs import list_scans
-from HippoADLib.cohort.table import diagnosis_class
-from HippoADLib.errors import HippoADError, about
+from HippoADLib.cohort.cohort import Cohort
+from HippoADLib.cohort.columns import standard_name
+from HippoADLib.cohort.outcomes import DESIGNS
+from HippoADLib.cohort.splits import split_by_person
 from HippoADLib.imaging.image import Array
-from HippoADLib.learning.cross_validation import cross_validate
-from HippoADLib.learning.model import Card, Model
-from HippoADLib.learning.pretraining import pretrain
-from HippoADLib.learning.trainer import Settings
-from HippoADLib.networks.resnet import ResNet
-from HippoADLib.representations.boxes import hippocampus_mm3
-from HippoADLib.representations.catalogue import REPRESENTATIONS, build_input, with_provenance
-from HippoADLib.representations.recipe import Recipe
-from HippoADLib.representations.subject import Subject
-from HippoADLib.workflows.subjects import load_subject
+from HippoADLib.learning.cross_validation import CrossValidation
+from HippoADLib.learning.fold_training import Lesson
+from HippoADLib.learning.model_file import model_bytes
+from HippoADLib.learning.performance import measure
+from HippoADLib.learning.roster import Roster
+from HippoADLib.learning.tasks import TASKS
+from HippoADLib.representations.catalogue import REPRESENTATIONS
+from HippoADLib.results import files
+from HippoADLib.results.model_header import SUFFIX
+from HippoADLib.results.study import Study
+from HippoADLib.workflows import folds as folding
+from HippoADLib.workflows import study_files
+from HippoADLib.workflows.arms import Arm, plan_arms
+from HippoADLib.workflows.cards import card_for
+from HippoADLib.workflows.check import check
+from HippoADLib.workflows.head_start import with_head_start
+from HippoADLib.workflows.options import AnyPath, Options
+from HippoADLib.workflows.output_folder import claimed
+from HippoADLib.workflows.plan import Plan
+from HippoADLib.workflows.prepared import Prepared, commonest_recipes, of_one_kind, prepare
+from HippoADLib.workflows.ready import MAX_DEFAULT_JOBS, Ready
+from HippoADLib.workflows.workers import Workers
 
 
 def train(
-    cohort: Path,
-    recipe: Recipe,
-    card: Card,
-    settings: Settings = Settings(),
-    aligned: bool = False,
-    others: Sequence[Entry] = (),
-) -> Model:
-    """Cross-validate by person, for a mask, texture or ROI. Rows with one `id` are one person.
+    cohort: AnyPath,
+    out: AnyPath,
+    plan: Plan = Plan(),
+    options: Options = Options(),
+    cache: AnyPath | None = None,
+) -> Study:
+    """Cross-validate each model on the same folds. Called again, it does only what is left.
 
-    `others` are scans of people outside the cohort, on which the network is pretrained.
+    `cache` holds the representations and the checkpoints; by default it is in `out`.
     """
-    if not REPRESENTATIONS[recipe.representation].in_box:
-        raise HippoADError(
-            f"no network reads a {recipe.representation}", "Choose mask, texture or roi"
+    task, listed = TASKS[plan.task], check(cohort, plan, options)
+    task.require()
+    entries = [member.entry for member in listed.members]
+    arms = plan_arms(plan, entries, options)
+    names = (*study_files.NAMES, files.SPLITS, *(arm.name + SUFFIX for arm in arms))
+    with claimed(out, names, options) as folder, Workers(options, MAX_DEFAULT_JOBS) as workers:
+        store = Path(cache or folder / files.CACHE).absolute()
+        found = prepare(entries, [arm.recipe for arm in arms], store, workers, options)
+        ready = Ready.of(listed, of_one_kind(found, commonest_recipes(found)), options)
+        ready.cohort.check_sizes(plan.folds)
+        confounders = _confounders(ready.cohort)
+        folds = split_by_person(
+            ready.people, ready.targets[:, 0], confounders, plan.folds, plan.seed
         )
-    entries = list_scans([cohort], aligned=aligned)
-    people = [entry.name for entry in entries]
-    targets = np.array([diagnosis_class(entry) for entry in entries])
-    if both := set(people) & {entry.name for entry in others}:
-        raise HippoADError(
-            f"{min(both)} is in the cohort and among the others", "Leave them out of the others"
-        )
 
-    recipe = with_provenance(recipe, load_subject(entries[0]))
-    inputs = np.stack([one_input for _, one_input in _loaded(entries, recipe)])
-    start = _pretrained(others, recipe, settings) if others else None
-    return cross_validate(inputs, targets, people, recipe, card, settings, start)
+        jobs, marks = {}, ready.marks()
+        for number, arm in enumerate(arms):
+            lesson = _lesson(arm, plan, ready, [own[number] for own in ready.inputs])
+            if plan.pretraining and REPRESENTATIONS[arm.recipe.representation].is_image:
+                lesson, seen = with_head_start(lesson, plan, ready, store, workers, options)
+                marks |= seen
+            jobs[arm.name] = folding.fold_jobs(lesson, folds, plan.seed, store, options.device)
+        folding.train_folds(jobs, [arm.name for arm in arms if arm.large], workers, options)
+        workers.stop()
+
+        options.on_step("Writing the report", 0.0)
+        trained = {name: CrossValidation.of(own) for name, own in jobs.items()}
+        scores, tests = {n: each.scores for n, each in trained.items()}, [f.test for f in folds]
+        metrics = measure(task, scores, ready.targets, ready.people, plan.seed, tests)
+        method, covariates = f"{plan.folds}-fold cross-validation by person", _covariates(plan)
+        models = {
+            arm.name: trained[arm.name].model(
+                card_for(arm, plan, ready.cohort, folder),
+                {"method": method, **metrics[arm.name]},
+                covariates,
+                Roster.of(marks),
+            )
+            for arm in arms
+        }
+        contents = {name + SUFFIX: model_bytes(model) for name, model in models.items()}
+        study = study_files.training_study(ready, models, trained, metrics, folds, confounders)
+        readings = {name: each.readings for name, each in trained.items()}
+        contents |= study_files.tables(ready, scores, readings, folds)
+        return study_files.publish(folder, study, contents, options, also=[f"*{SUFFIX}"])
 
 
-def _pretrained(entries: Sequence[Entry], recipe: Recipe, settings: Settings) -> ResNet:
-    inputs, volumes = [], []
-    for subject, one_input in _loaded(entries, recipe):
-        inputs.append(one_input)
-        volumes.append([hippocampus_mm3(subject, side, recipe) for side in recipe.sides])
-    return pretrain(np.stack(inputs), np.array(volumes), settings)
+def _covariates(plan: Plan) -> list[str]:
+    return list(dict.fromkeys(map(standard_name, plan.covariates)))
 
 
-def _loaded(entries: Sequence[Entry], recipe: Recipe) -> Iterator[tuple[Subject, Array]]:
-    for entry in entries:
-        subject = load_subject(entry)
-        with about(entry.image):
-            yield subject, build_input(subject, recipe)
+def _confounders(cohort: Cohort) -> Array:
+    names = DESIGNS[cohort.task].confounders
+    return np.array([[m.confounders.get(name, np.nan) for name in names] for m in cohort.members])
+
+
+def _lesson(arm: Arm, plan: Plan, ready: Ready, inputs: Sequence[Prepared]) -> Lesson:
+    values = [[m.entry.values[name] for name in _covariates(plan)] for m in ready.cohort.members]
+    paths, recipe = [each.file for each in inputs], inputs[0].recipe
+    return Lesson(
+        plan.task, recipe, arm.architecture, arm.settings, paths, np.array(values), ready.targets
+    )

@@ -1,0 +1,108 @@
+"""Each command's call of its workflow, which it imports only then. True if all was done."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
+
+from HippoADLib.cli.printing import TextPrinter
+from HippoADLib.results import wording
+from HippoADLib.workflows.options import Options
+
+
+def _segment(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.segment import segment
+
+    return printer.summary(segment(given.scans, given.out, options), given.out)
+
+
+def _extract(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.representations.recipe import Recipe
+    from HippoADLib.workflows.extract import extract
+
+    recipe = Recipe(scaling=given.scaling, surface=given.surface, seed=given.seed)
+    return printer.summary(extract(given.scans, given.out, options, recipe), given.out)
+
+
+def _predict(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.predict import predict
+
+    results = predict(
+        given.scans, given.out, options, given.model, given.any_source, given.baseline
+    )
+    return printer.summary(results, given.out)
+
+
+def _train(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.check import check
+    from HippoADLib.workflows.plan import Plan
+
+    sides: Any = {None: (), "both": ("left", "right")}.get(given.sides, (given.sides,))
+    plan = Plan(
+        task=given.task,
+        representations=given.representation,
+        preset=given.preset,
+        sides=sides,
+        covariates=given.covariates,
+        networks=given.network,
+        augmentations=given.augmentation,
+        epochs=given.epochs,
+        folds=given.folds,
+        seed=given.seed,
+        selection=_selection(given),
+    )
+    if given.check:
+        return bool(check(given.cohort, plan, options))
+    check(given.cohort, plan)  # so that a wrong cell is named before torch is loaded
+    from HippoADLib.workflows.train import train
+
+    return printer.study(train(given.cohort, given.out, plan, options, given.cache), given.out)
+
+
+def _evaluate(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.evaluate import evaluate
+
+    return printer.study(evaluate(*_on_cohort(given, options)), given.out)
+
+
+def _explain(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.explain import explain
+
+    return printer.study(explain(*_on_cohort(given, options), baseline=given.baseline), given.out)
+
+
+def _simulate(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.simulate import simulate
+
+    table = simulate(given.out, given.subjects, given.effect, given.seed, options)
+    printer.note(f"{given.subjects} simulated people are in {table}")
+    return True
+
+
+def list_models() -> int:
+    from HippoADLib.results.model_header import bundled_models, read_header
+
+    for model in map(read_header, bundled_models().values()):
+        print(*wording.model_sentences(model), model["credit"], sep="\n")
+    return 0
+
+
+def _selection(given: Namespace) -> Any:
+    from HippoADLib.cohort.cohort import Selection
+
+    return Selection(given.images, given.mci)
+
+
+def _on_cohort(given: Namespace, options: Options) -> tuple[Any, Any, Any, Any, Any, Any, Any]:
+    selection = _selection(given)
+    return given.model, given.cohort, given.out, selection, options, given.cache, given.any_source
+
+
+COMMANDS: dict[str, Callable[[Namespace, Options, TextPrinter], bool]] = {
+    "segment": _segment,
+    "extract": _extract,
+    "predict": _predict,
+    "train": _train,
+    "evaluate": _evaluate,
+    "explain": _explain,
+    "simulate": _simulate,
+}

@@ -1,0 +1,180 @@
+"""A cohort table, read and checked whole: who takes part, with which target, and who does not."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from HippoADLib.cohort import values
+from HippoADLib.cohort.columns import ALIASES, standard_name
+from HippoADLib.cohort.entry import Entry
+from HippoADLib.cohort.exports import read_as_plain
+from HippoADLib.cohort.inputs import entry_of, image_of
+from HippoADLib.cohort.matching import match_images
+from HippoADLib.cohort.outcomes import DESIGNS, Outcomes, has_visits
+from HippoADLib.cohort.people import person_of, study_person
+from HippoADLib.cohort.table import Row, Table
+from HippoADLib.errors import HippoADError, UnreadableError
+
+MIN_PEOPLE_PER_FOLD = 2
+# Columns that hold the answer, and so can be no covariate.
+_OUTCOME_COLUMNS = ("diagnosis", "event", "time", "time_years", "time_days")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How a table is read. `images` is searched by ID where it has no `image` column.
+
+    `mci` says what MCI counts as in a diagnosis study: "leave-out", "control" or "dementia".
+    """
+
+    images: Path | None = None
+    mci: str = ""
+
+
+@dataclass(frozen=True)
+class Member:
+    """`target` is as `outcomes` describes it. `confounders` are those that the table gives."""
+
+    entry: Entry
+    person: str
+    target: tuple[float, ...]
+    confounders: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """`refused` tells a fault of the scan from a rule of the study."""
+
+    id: str
+    reason: str
+    refused: bool = False
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`columns` are the headers as they were written, by what they were taken for."""
+
+    path: Path
+    task: str
+    source: str
+    columns: Mapping[str, str]
+    members: Sequence[Member]
+    left_out: Sequence[LeftOut]
+
+    @property
+    def sizes(self) -> list[int]:
+        """How many people are of class 0 and of class 1, each by their first scan."""
+        classes = {member.person: member.target[0] for member in reversed(self.members)}
+        return [list(classes.values()).count(value) for value in (0, 1)]
+
+    @property
+    def sentence(self) -> str:
+        groups = zip(self.sizes, DESIGNS[self.task].groups, strict=True)
+        scans = f", in {len(self.members)} scans" if len(self.members) > sum(self.sizes) else ""
+        return f"{sum(self.sizes)} people{scans}: {' and '.join(f'{n} {g}' for n, g in groups)}."
+
+    def check_sizes(self, folds: int) -> None:
+        design, needed = DESIGNS[self.task], MIN_PEOPLE_PER_FOLD * max(folds, 3)
+        for value in design.needed:
+            if self.sizes[value] < needed:
+                raise HippoADError(
+                    f"{folds} folds need at least {needed} people, {design.groups[value]}, and "
+                    f"there are {self.sizes[value]}",
+                    "Add people to the cohort, or lower --folds",
+                    self.path,
+                )
+
+
+def read_cohort(
+    path: Path,
+    task: str,
+    covariates: Sequence[str] = (),
+    selection: Selection = Selection(),
+    outcome_needed: bool = True,
+) -> Cohort:
+    """Unless `outcome_needed`, everyone in a table with no outcome counts as a patient."""
+    table = read_as_plain(path)
+    names = [standard_name(name) for name in covariates]
+    table.require(*names)
+    if answer := next((n for n in names if n in _OUTCOME_COLUMNS or _is_origin(table, n)), None):
+        raise HippoADError(f"{answer} is the outcome, and no covariate", "Leave it out", path)
+    known = outcome_needed or any(column in table for column in _OUTCOME_COLUMNS)
+    outcomes = (
+        DESIGNS[task].read(table, selection.mci) if known else [(r, (1.0,)) for r in table.rows]
+    )
+
+    images = _images(table, outcomes, selection.images)
+    members, left_out = [], []
+    for row, outcome in outcomes:
+        member = _member(table, row, outcome, images.get(row, ""), names, task)
+        if isinstance(member, str):
+            left_out.append(LeftOut(row["id"] or row.place, member))
+        else:
+            members.append(member)
+    table.raise_problems()
+    if not members:
+        reasons = ", ".join(
+            f"{why} ({n})" for why, n in Counter(o.reason for o in left_out).items()
+        )
+        remedy = "Check the task, and name the folder of the scans with --images"
+        raise UnreadableError(f"everyone was left out: {reasons}", remedy, path)
+    used = [name for name in (*ALIASES, *names) if name in table]
+    return Cohort(
+        table.path, task, table.source, {n: table.headers[n] for n in used}, members, left_out
+    )
+
+
+def _is_origin(table: Table, column: str) -> bool:
+    return table.headers[column] == table.headers.get("diagnosis")
+
+
+def _images(table: Table, outcomes: Outcomes, folder: Path | None) -> Mapping[Row, Path | str]:
+    rows = [row for row, outcome in outcomes if not isinstance(outcome, str)]
+    if "image" in table:
+        unscanned = "no scan at baseline" if table.source or has_visits(table) else ""
+        return {r: (not r["image"] and unscanned) or image_of(table, r) for r in rows}
+    table.require("id" if folder or table.source else "image")
+    if folder and not folder.is_dir():
+        raise UnreadableError("no such folder", "Check the path", folder)
+    return match_images(table, rows, folder or table.path.parent)
+
+
+def _member(
+    table: Table,
+    row: Row,
+    outcome: tuple[float, ...] | str,
+    image: Path | str,
+    names: list[str],
+    task: str,
+) -> Member | str:
+    """Or the reason to leave the row out."""
+    if isinstance(outcome, str):
+        return outcome
+    if isinstance(image, str):
+        return image
+    entry = entry_of(table, row, image, names)
+    for column, file in (("image", entry.image), ("segmentation", entry.segmentation)):
+        if file and not os.path.exists(file):  # noqa: PTH110
+            table.complain(row, column, f'has "{row[column]}": no such file')
+    for name in names:
+        if name not in entry.values and values.is_missing(row[name]):
+            if table.source:
+                return f"no {name}"
+            table.complain(row, name, "is empty")
+    # A file's name, such as t1, says nothing of who it is.
+    named = row["person"] or row["id"] or study_person(entry.name) or entry.name.startswith("sub-")
+    person = person_of(row["person"] or entry.name) if named else entry.source
+    return Member(entry, person, outcome, _confounders(table, row, DESIGNS[task].confounders))
+
+
+def _confounders(table: Table, row: Row, names: Sequence[str]) -> dict[str, float]:
+    def sex(text: str) -> float:
+        with suppress(ValueError):
+            return table.number(text)  # balancing needs only to tell the two apart
+        return values.sex(text)
+
+    found = {n: table.read(row, n, sex if n == "sex" else table.number) for n in names}
+    return {name: value for name, value in found.items() if value is not None}

@@ -1,0 +1,50 @@
+"""What people call the columns that HippoAD reads."""
+
+import re
+
+ALIASES = {
+    "id": ("subject", "subject_id", "participant", "participant_id", "patient", "patient_id"),
+    "image": ("image_path", "scan", "t1", "t1w", "path", "file", "filename"),
+    "segmentation": (),
+    "aligned": (),
+    "axes": (),
+    "series": (),
+    "person": (),
+    "diagnosis": ("dx", "group"),
+    "time": ("time_months", "time_in_months"),
+    "time_years": ("time_in_years",),
+    "time_days": ("time_in_days",),
+    "event": ("converted",),
+    "visit": ("session_id", "session", "month", "months"),
+    "date": ("visit_date", "exam_date", "examdate"),
+    "age": ("age_years", "age_bl"),
+    "sex": ("gender", "m_f", "ptgender"),
+    "education": ("educ", "pteducat", "education_years", "education_level"),
+}
+_EXPORTED = ("rid", "ptid", "viscode", "viscode2", "cdr")
+_KNOWN = {*ALIASES, *(alias for aliases in ALIASES.values() for alias in aliases), *_EXPORTED}
+
+
+def key_of(header: str) -> str:
+    """`Time (years)` is `time_years`."""
+    return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")
+
+
+def standard_name(header: str) -> str:
+    key = key_of(header)
+    return next((name for name, aliases in ALIASES.items() if key in aliases), key)
+
+
+def known_count(cells: list[str]) -> int:
+    return len(_KNOWN.intersection(map(key_of, cells)))
+
+
+def name_columns(headers: list[str]) -> list[str]:
+    """Each column's name here. An alias counts only where no better name is in the table."""
+    keys = [key_of(header) for header in headers]
+    renamed = {
+        next((alias for alias in aliases if alias in keys), name): name
+        for name, aliases in ALIASES.items()
+        if name not in keys
+    }
+    return [renamed.get(key, key) for key in keys]

@@ -1,0 +1,109 @@
+"""What each task reads from a table: the rows that take part, each with its target.
+
+A target's first number is 1 for a patient and 0 for a control. Prognosis adds the months.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from HippoADLib.cohort import values
+from HippoADLib.cohort.table import Row, Table
+from HippoADLib.cohort.visits import DAYS_PER_MONTH, Outcome, time_to_dementia, visits_by_person
+from HippoADLib.errors import UnreadableError
+
+MONTHS_PER_UNIT = {"time": 1.0, "time_years": 12.0, "time_days": 1 / DAYS_PER_MONTH}
+# A longest follow-up outside this range of months is likelier to be in years or in days.
+PLAUSIBLE_MONTHS = (15, 360)
+
+Outcomes = list[tuple[Row, Outcome]]
+
+
+def has_visits(table: Table) -> bool:
+    return "visit" in table or ("date" in table and "diagnosis" in table)
+
+
+def diagnoses(table: Table, mci: str) -> Outcomes:
+    """`mci` is what MCI counts as, or "" for the paper's rule in an export and none elsewhere."""
+    table.require("diagnosis")
+    mci = mci or ("leave-out" if table.source else "")
+
+    def outcome(row: Row) -> Outcome:
+        found: str | None = table.read(row, "diagnosis", values.diagnosis, needed=not table.source)
+        if found == "mci":
+            if not mci:
+                doubt = "say what MCI counts as with --mci leave-out, control or dementia"
+                table.complain(row, "diagnosis", f'has "{row["diagnosis"]}": {doubt}')
+            found = mci
+        if found in ("control", "dementia"):
+            return (float(found == "dementia"),)
+        return "MCI, which is neither control nor dementia" if found else "no diagnosis"
+
+    if not has_visits(table):
+        found = [(row, outcome(row)) for row in table.rows]
+    elif "image" in table and not table.source:
+        scanned = {row["id"] for row in table.rows if row["image"]}
+        # A visit without a scan only tells of the course.
+        found = [(r, outcome(r)) for r in table.rows if r["image"] or r["id"] not in scanned]
+    else:
+        found = [
+            (first.row, outcome(first.row) if first.month == 0 else "no baseline visit")
+            for first, *_ in visits_by_person(table)
+        ]
+    return found
+
+
+def times_to_dementia(table: Table, _mci: str) -> Outcomes:
+    column = next((name for name in MONTHS_PER_UNIT if name in table), "time")
+    if has_visits(table) and not (column in table and "event" in table):
+        return [(visits[0].row, time_to_dementia(visits)) for visits in visits_by_person(table)]
+    table.require(column, "event")
+
+    def months(text: str) -> float:
+        if table.number(text) <= 0:
+            raise ValueError("write a time after the scan, above 0")
+        return table.number(text) * MONTHS_PER_UNIT[column]
+
+    cells = [
+        (table.read(row, "event", values.event, True), table.read(row, column, months, True))
+        for row in table.rows
+    ]
+    longest = max((time or 0 for _, time in cells), default=0)
+    unnamed = table.headers[column].casefold() == "time"
+    if unnamed and longest and not PLAUSIBLE_MONTHS[0] < longest <= PLAUSIBLE_MONTHS[1]:
+        raise UnreadableError(
+            f"the longest time is {longest:g}, so its unit may not be months",
+            "Name the column time_months, time_years or time_days",
+            table.path,
+        )
+    return [
+        (row, "no time or event" if event is None or time is None else (float(event), time))
+        for row, (event, time) in zip(table.rows, cells, strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class Design:
+    """`columns` name a target's numbers. `groups` name class 0 and class 1.
+
+    A fold needs some people of each class in `needed`. Folds are balanced by `confounders`.
+    """
+
+    read: Callable[[Table, str], Outcomes]
+    columns: tuple[str, ...]
+    groups: tuple[str, str]
+    needed: tuple[int, ...]
+    confounders: tuple[str, ...]
+
+
+DESIGNS = {
+    "diagnosis": Design(
+        diagnoses, ("dementia",), ("controls", "with dementia"), (0, 1), ("age", "sex")
+    ),
+    "prognosis": Design(
+        times_to_dementia,
+        ("event", "time_months"),
+        ("censored", "with an event"),
+        (1,),
+        ("age", "sex", "education"),
+    ),
+}

@@ -1,0 +1,119 @@
+"""Reading one cell. Each function raises `ValueError` with what to write instead."""
+
+import datetime
+import math
+import re
+from collections.abc import Iterable
+from typing import Literal, TypeVar
+
+from HippoADLib.cohort.columns import key_of
+
+Diagnosis = Literal["control", "mci", "dementia"]
+T = TypeVar("T")
+
+_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "-", "\u2013", ".", "?", "unknown"}
+_DIAGNOSES: dict[Diagnosis, str] = {
+    "control": "0 control controls cn nc hc nl cu ctrl ctl healthy normal healthy_control "
+    "normal_control cognitively_normal cognitively_unimpaired nondemented non_demented no_dementia",
+    "mci": "mci emci lmci smci pmci amci mild_cognitive_impairment",
+    "dementia": "1 dementia demented ad dat alzheimer alzheimers alzheimer_s alzheimer_disease "
+    "alzheimers_disease alzheimer_s_disease alzheimer_s_dementia ad_dementia probable_ad patient "
+    "case",
+}
+_YES_NO = {True: "1 true yes y", False: "0 false no n"}
+_EVENTS = {
+    True: f"{_YES_NO[True]} event converted converter progressed dementia",
+    False: f"{_YES_NO[False]} censored stable non_converter nonconverter",
+}
+_SEXES = {1.0: "m male man", 0.0: "f female woman w"}
+_NUMERIC_DATE = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?: .*)?")
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in _MISSING
+
+
+def yes_or_no(text: str) -> bool:
+    return _word(text, _YES_NO, "write yes or no")
+
+
+def event(text: str) -> bool:
+    return _word(text, _EVENTS, "write 1 for dementia, or 0 for censored")
+
+
+def sex(text: str) -> float:
+    """1 for male, 0 for female."""
+    return _word(text, _SEXES, "write M or F, since studies differ on the numbers")
+
+
+def diagnosis(text: str) -> Diagnosis:
+    remedy = "write control, MCI or dementia"
+    if re.fullmatch(r"[\d.,]+", text):
+        remedy = f"a diagnosis coded 1 and 2 could mean either group, so {remedy}"
+    return _word(text, _DIAGNOSES, remedy)
+
+
+def _word(text: str, spellings: dict[T, str], remedy: str) -> T:
+    key = key_of(re.sub(r"[.,]0+$", "", text).replace("-1", "minus one"))
+    for meaning, words in spellings.items():
+        if key in words.split():
+            return meaning
+    raise ValueError(remedy)
+
+
+def number(text: str, semicolons: bool = False, decimal_commas: bool = False) -> float:
+    """The flags say what the rest of the table shows of how it writes numbers."""
+    if thousands := re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", text):
+        doubtful = decimal_commas if thousands[1] == "." else not (semicolons or decimal_commas)
+        if doubtful:
+            raise ValueError("the mark could be a decimal point or stand for thousands")
+    try:
+        value = float(text.replace(",", ".").replace("\u2212", "-").replace("_", "?"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError("write a number")
+    return value
+
+
+def visit_month(text: str) -> float:
+    """Of 12, m12, ses-M012 or bl."""
+    code = re.sub("^ses-", "", text.casefold())
+    if code in ("bl", "baseline"):
+        return 0.0
+    if months := re.fullmatch(r"(?:m|month ?)(\d+)", code):
+        return float(months[1])
+    if code == text and not code.startswith(("-", "v")):
+        return number(text)
+    raise ValueError("write the months since baseline, such as bl, m12 or 12")
+
+
+def day_first(texts: Iterable[str]) -> bool | None:
+    """What a column's own dates show of their order; None if they show both or neither."""
+    shown = set()
+    for found in filter(None, map(_NUMERIC_DATE.fullmatch, texts)):
+        if int(found[1]) > 12 or found[2] == ".":
+            shown.add(True)
+        if int(found[3]) > 12:
+            shown.add(False)
+    return shown.pop() if len(shown) == 1 else None
+
+
+def date(text: str, day_is_first: bool | None) -> datetime.date:
+    from dateutil import parser
+
+    numeric = _NUMERIC_DATE.fullmatch(text)
+    if numeric and day_is_first is None and int(numeric[1]) != int(numeric[3]):
+        raise ValueError("the day or the month could come first, so write it as 2024-01-31")
+    try:
+        # Two defaults show a part that is missing, which the parser would fill in.
+        found, other = (
+            parser.parse(text, default, dayfirst=bool(numeric and day_is_first), ignoretz=True)
+            for default in (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3))
+        )
+    except (ValueError, OverflowError):
+        pass
+    else:
+        if found.date() == other.date() and not re.fullmatch(r"\d{1,7}", text):
+            return found.date()
+    raise ValueError("write a date, such as 2024-01-31")

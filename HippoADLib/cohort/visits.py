@@ -1,0 +1,87 @@
+"""Each person's visits in order, and the paper's rules for time and event."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from HippoADLib.cohort import values
+from HippoADLib.cohort.table import Row, Table
+
+DAYS_PER_MONTH = 365.25 / 12
+# A target, or why there is none.
+Outcome = tuple[float, ...] | str
+
+
+@dataclass(frozen=True)
+class Visit:
+    """`month` counts from the baseline. It is None for a screening or an unscheduled visit."""
+
+    row: Row
+    month: float | None
+    diagnosis: values.Diagnosis | None
+
+
+def visits_by_person(table: Table) -> list[list[Visit]]:
+    """The baseline first, if there is one."""
+    table.require("id", "diagnosis")
+    people: dict[str, list[Row]] = {}
+    for row in table.rows:
+        people.setdefault((table.read(row, "id", str, needed=True) or "").casefold(), []).append(
+            row
+        )
+    # A plain table's visit may be a mere count, so its dates come first.
+    by_date = "date" in table and ("visit" not in table or not table.source)
+    days = dates_of(table, strict=True) if by_date else {}
+    found = []
+    for rows in people.values():
+        months = _since_first([days[r] for r in rows]) if by_date else _coded_months(table, rows)
+        visits = [
+            Visit(row, month, table.read(row, "diagnosis", values.diagnosis))
+            for row, month in zip(rows, months, strict=True)
+        ]
+        found.append(sorted(visits, key=lambda visit: (visit.month is None, visit.month)))
+    return found
+
+
+def dates_of(table: Table, strict: bool) -> dict[Row, datetime.date | None]:
+    """Unless `strict`, a date that is in doubt is merely unknown."""
+    order = values.day_first(row["date"] for row in table.rows)
+    judge = table if strict else Table(table.path, table.headers, [])
+    return {
+        row: judge.read(row, "date", lambda text: values.date(text, order), needed=True)
+        for row in table.rows
+    }
+
+
+def _since_first(days: Sequence[datetime.date | None]) -> list[float | None]:
+    first = min(filter(None, days), default=None)
+    return [(day - first).days / DAYS_PER_MONTH if day and first else None for day in days]
+
+
+def _coded_months(table: Table, rows: Sequence[Row]) -> list[float | None]:
+    judge = Table(table.path, table.headers, []) if table.source else table
+    months = [judge.read(row, "visit", values.visit_month, needed=True) for row in rows]
+    if table.source == "BIDS" and all(month is None for month in months):
+        return [0.0, *months[1:]]  # sessions with other names: the first is the baseline
+    return months
+
+
+def time_to_dementia(visits: Sequence[Visit]) -> Outcome:
+    """The event and its month, or the reason to leave this person out."""
+    known = [(v.month, v.diagnosis) for v in visits if v.month is not None and v.diagnosis]
+    if not known or known[0][0] != 0:
+        return "no diagnosis at baseline"
+    course = [diagnosis for diagnosis, _ in groupby(diagnosis for _, diagnosis in known)]
+    if course[0] != "mci":
+        return "not MCI at baseline"
+    if known[-1][0] == 0:
+        return "no follow-up with a known month"
+    if course == ["mci"]:
+        return 0.0, known[-1][0]
+    if course == ["mci", "dementia"]:
+        month = next(month for month, diagnosis in known if diagnosis == "dementia")
+        return (1.0, month) if month else "two diagnoses at baseline"
+    if course == ["mci", "control"]:
+        return "neither stayed MCI nor progressed"
+    return "the diagnosis changed both ways"

@@ -1,0 +1,65 @@
+"""The curves that show how held-out scores did, as points that any front can draw.
+
+Each plot has a `title`, its axes' names `x` and `y`, and `lines` of (x, y) by name.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from HippoADLib.imaging.image import Array
+from HippoADLib.learning.survival import kaplan_meier
+
+CALIBRATION_GROUPS = 5
+RISK_GROUPS = ("low", "middle", "high")
+
+
+def diagnosis_curves(scores: Array, targets: Array, _read: list[dict[str, Any]]) -> dict[str, Any]:
+    from sklearn.metrics import roc_curve
+
+    truth = targets[:, 0]
+    if not np.ptp(truth):
+        return {}
+    # Scores are for groups of equal size, so the shares that they are held against are too.
+    weights = np.where(truth > 0, 1 / truth.mean(), 1 / (1 - truth.mean()))
+    groups = _groups(scores, CALIBRATION_GROUPS)
+    means = [[np.average(v[g], weights=weights[g]) for g in groups] for v in (scores, truth)]
+    return {
+        "roc": _plot("ROC", "1 - specificity", "Sensitivity", {"": roc_curve(truth, scores)[:2]}),
+        "calibration": _plot("Calibration", "Score", "Share with dementia", {"": means}),
+    }
+
+
+def prognosis_curves(scores: Array, targets: Array, read: list[dict[str, Any]]) -> dict[str, Any]:
+    thirds = zip(RISK_GROUPS, _groups(scores, len(RISK_GROUPS)), strict=False)
+    steps = {name: _stairs(*kaplan_meier(targets[group])) for name, group in thirds}
+    month = min(int(np.median(targets[:, 1])), min(len(r["dementia_free"]) for r in read) - 1)
+    risks = np.array([1 - r["dementia_free"][month] for r in read])
+    groups = _groups(risks, CALIBRATION_GROUPS)
+    seen = [
+        1 - free[months <= month][-1] for months, free in (kaplan_meier(targets[g]) for g in groups)
+    ]
+    return {
+        "kaplan_meier": _plot(
+            "Kaplan-Meier by third of the score", "Months", "Dementia-free", steps
+        ),
+        "calibration": _plot(
+            f"Calibration at {month} months",
+            "Predicted risk",
+            "Observed risk",
+            {"": ([risks[group].mean() for group in groups], seen)},
+        ),
+    }
+
+
+def _groups(scores: Array, count: int) -> list[Array]:
+    return np.array_split(np.argsort(scores, kind="stable"), min(count, len(scores)))
+
+
+def _stairs(x: Array, y: Array) -> tuple[Array, Array]:
+    return x.repeat(2)[1:], y.repeat(2)[:-1]
+
+
+def _plot(title: str, x: str, y: str, lines: dict[str, Any]) -> dict[str, Any]:
+    rounded = {name: np.round(points, 4).tolist() for name, points in lines.items()}
+    return {"title": title, "x": x, "y": y, "lines": rounded}

@@ -1,0 +1,54 @@
+"""Where a network runs, and in which precision."""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+import torch
+
+from HippoADLib.errors import HippoADError, out_of_memory
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def choose_device(wanted: str) -> str:
+    """For "auto", a CUDA GPU if there is one. Apple's lacks some 3D operations."""
+    if wanted == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    if wanted != "cpu" and not present[wanted]():
+        raise HippoADError(f"torch finds no {wanted} device here", "Use --device cpu")
+    return wanted
+
+
+def fast_precision(device: str) -> AbstractContextManager[object]:
+    """bfloat16 where the hardware has it. Elsewhere it is emulated, and slower than float32."""
+    if device == "cuda":
+        native = torch.cuda.get_device_capability()[0] >= 8
+    else:
+        native = device == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return torch.autocast(device, torch.bfloat16) if native else nullcontext()
+
+
+def keep_freed_memory() -> None:
+    """glibc maps each large tensor anew, and the page faults then take longer than the sums."""
+    if platform.libc_ver()[0] == "glibc":
+        library = ctypes.CDLL(None)
+        library.mallopt(_M_MMAP_MAX, 0)
+        library.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+@contextmanager
+def explaining_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.cuda.OutOfMemoryError as error:
+        raise HippoADError(
+            "the GPU's memory ran out",
+            "Close other programs that use it, or run again with --device cpu or --preset compact",
+        ) from error
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, MemoryError) or "allocate" in str(error):
+            raise out_of_memory() from error
+        raise

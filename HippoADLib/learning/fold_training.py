@@ -1,0 +1,161 @@
+"""One fold's training as a job that any process can take up, leave, and take up again."""
+
+import io
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file
+from torch import Tensor
+
+from HippoADLib.cohort.splits import Fold
+from HippoADLib.errors import reading
+from HippoADLib.imaging.image import Array
+from HippoADLib.learning import devices
+from HippoADLib.learning.calibration import fit_line
+from HippoADLib.learning.model import inputs_for
+from HippoADLib.learning.presets import Settings
+from HippoADLib.learning.samples import Samples, open_inputs
+from HippoADLib.learning.tasks import TASKS, Task
+from HippoADLib.learning.trainer import Objective, Trainer, logits_of, seeded
+from HippoADLib.networks.architecture import Architecture
+from HippoADLib.networks.base import Network
+from HippoADLib.networks.catalogue import build_network
+from HippoADLib.representations.recipe import Recipe
+from HippoADLib.results.files import write_whole
+
+CHECKPOINT_SECONDS = 5.0
+# A network that stopped early may be far too unsure.
+MAX_SLOPE = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What all the folds of one model share. `start` holds weights to begin from."""
+
+    task: str
+    recipe: Recipe
+    architecture: Architecture
+    settings: Settings
+    files: list[Path]
+    covariates: Array
+    targets: Array
+    start: Path | None = None
+
+    def new_network(self) -> Network:
+        shape = load_file(self.files[0])["input"].shape
+        inputs = inputs_for(self.recipe, shape, self.covariates.shape[1])
+        return build_network(self.architecture, inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class FoldJob:
+    """`stem` names its files: the checkpoint, the epochs so far, and what it comes to."""
+
+    lesson: Lesson
+    fold: Fold
+    seed: tuple[int, ...]
+    stem: Path
+    device: str
+
+    @property
+    def outcome(self) -> Path:
+        return self.stem.with_suffix(".trained")
+
+    @property
+    def log(self) -> Path:
+        return self.stem.with_suffix(".json")
+
+
+def train_fold(job: FoldJob, after_epoch: Callable[[], None]) -> None:
+    lesson, task, checkpoint = (
+        job.lesson,
+        TASKS[job.lesson.task],
+        job.stem.with_suffix(".checkpoint"),
+    )
+    device = devices.choose_device(job.device)
+    devices.keep_freed_memory()
+    numbers = (
+        torch.tensor(part, dtype=torch.float32) for part in (lesson.covariates, lesson.targets)
+    )
+    samples = Samples(open_inputs(lesson.files), *numbers)
+    training, validation = torch.tensor(job.fold.training), torch.tensor(job.fold.validation)
+    objective = Objective(task.loss, partial(_paper_choice, task))
+    with devices.explaining_memory():
+        network = _adapted_network(job, samples, training)
+        trainer = Trainer(network, objective, lesson.settings, device, lesson.recipe.box.voxel_mm)
+        if checkpoint.exists():
+            trainer.load_state_dict(load_state(checkpoint))
+        saved = time.monotonic()
+        while not trainer.finished:
+            started = time.monotonic()
+            trainer.run_epoch(samples, training, validation, *job.seed)
+            log = {"history": trainer.history, "seconds": time.monotonic() - started}
+            if time.monotonic() - saved > CHECKPOINT_SECONDS:
+                save_state(trainer.state_dict(), checkpoint)
+                saved = time.monotonic()
+            write_whole(job.log, json.dumps(log).encode())
+            after_epoch()
+        save_state(_outcome(job, trainer, samples), job.outcome)
+    checkpoint.unlink(missing_ok=True)
+
+
+def save_state(state: dict[str, Any], path: Path) -> None:
+    content = io.BytesIO()
+    torch.save(state, content)
+    write_whole(path, content.getvalue())
+
+
+def load_state(path: Path) -> dict[str, Any]:
+    """Only tensors and plain values are let through, so the file can run no code."""
+    with reading(path):
+        state: dict[str, Any] = torch.load(path, "cpu", weights_only=True)
+    return state
+
+
+def _paper_choice(task: Task, logits: Tensor, targets: Tensor) -> float:
+    scores, everyone = logits[:, 0].double().sigmoid().numpy(), np.ones((1, len(logits)))
+    value = task.resampled(scores, targets.numpy(), everyone)[task.paper_choice][0]
+    return float(np.nan_to_num(value, nan=0.5))
+
+
+def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Network:
+    lesson = job.lesson
+    with seeded(*job.seed):
+        network = lesson.new_network()
+    batches = (inputs for inputs, _, _ in samples.batches(training, 100, "cpu"))
+    network.adapt(batches, load_file(lesson.files[0])["faces"].astype(np.intp))
+    if network.covariates:
+        network.covariates.standardise.fit([samples.covariates[training]])
+    if lesson.start:
+        network.load_state_dict(load_state(lesson.start), strict=False)
+    return network
+
+
+def _outcome(job: FoldJob, trainer: Trainer, samples: Samples) -> dict[str, Any]:
+    """The calibration is fitted before the test part is scored, which happens this once."""
+    task, network, fold = TASKS[job.lesson.task], trainer.best_network(), job.fold
+
+    def logits(indices: Array) -> Array:
+        found = logits_of(
+            network, samples, torch.tensor(indices), trainer.settings.batch, trainer.device
+        )
+        return found[:, 0].double().numpy()
+
+    centre = float(logits(np.r_[fold.training, fold.validation]).mean()) if task.relative else 0.0
+    targets = job.lesson.targets[fold.validation]
+    slope, intercept = fit_line(task, logits(fold.validation) - centre, targets, MAX_SLOPE)
+    line = (slope, intercept - slope * centre)
+    return {
+        "logits": (line[0] * logits(fold.test) + line[1]).tolist(),
+        "weights": network.cpu().state_dict(),
+        "line": line,
+        "history": trainer.history,
+        "best_epoch": trainer.best_epoch,
+    }

@@ -1,0 +1,31 @@
+"""A network's kind and sizes, as a model file stores them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """`widths` are the channels of each block, and `dense` those of the layers after them.
+
+    `groups` are PointNet++'s centroids, radius and neighbours at each level. SiLU is smooth, so
+    with it Integrated Gradients converges in a fraction of the steps.
+    """
+
+    name: str
+    widths: tuple[int, ...] = ()
+    activation: Literal["relu", "silu", "elu"] = "silu"
+    dense: tuple[int, ...] = ()
+    dropout: float = 0.0
+    groups: tuple[tuple[int, float, int], ...] = ()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Architecture":
+        return cls(
+            stored["name"],
+            tuple(stored["widths"]),
+            stored["activation"],
+            tuple(stored.get("dense", ())),
+            stored.get("dropout", 0.0),
+            tuple(map(tuple, stored.get("groups", ()))),
+        )

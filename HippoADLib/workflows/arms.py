@@ -1,0 +1,105 @@
+"""From a plan to the models of a study: each one's recipe, network and settings."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+
+from HippoADLib.cohort.entry import Entry
+from HippoADLib.errors import HippoADError
+from HippoADLib.imaging.conforming import conform
+from HippoADLib.imaging.image import Grid
+from HippoADLib.imaging.preprocessing import scanned_part
+from HippoADLib.imaging.reading import read_scan
+from HippoADLib.imaging.template import to_left
+from HippoADLib.learning.presets import PRESETS, Settings
+from HippoADLib.networks.architecture import Architecture
+from HippoADLib.quality.scan_checks import COVERAGE
+from HippoADLib.representations.catalogue import BASELINE, FIVE, REPRESENTATIONS
+from HippoADLib.representations.narrowing import narrowed
+from HippoADLib.representations.recipe import Recipe
+from HippoADLib.surfaces.template_mesh import load_template_mesh
+from HippoADLib.workflows.options import Options
+from HippoADLib.workflows.plan import Plan
+
+# The box is narrowed by so many scans, spread evenly over the cohort.
+SURVEYED_SCANS = 16
+# One weight settles in a few hundred steps, but not at a deep network's pace.
+BASELINE_RATE = 4e-3
+
+
+@dataclass(frozen=True)
+class Arm:
+    """`name` is the representation's, with the network or augmentation if that is not the first."""
+
+    name: str
+    recipe: Recipe
+    architecture: Architecture
+    settings: Settings
+    large: bool
+
+
+def plan_arms(plan: Plan, entries: Sequence[Entry], options: Options) -> list[Arm]:
+    preset = PRESETS[plan.preset]
+    recipe = replace(preset.recipe, sides=plan.sides or preset.recipe.sides)
+    views = _aligned_views(entries, options)
+    box = plan.box or (narrowed(recipe.box, views, recipe.sides) if views else recipe.box)
+    if box != recipe.box and not plan.box:
+        size = " by ".join(f"{count * box.voxel_mm:g}" for count in box.shape)
+        options.on_note(f"The box is narrowed to the {size} mm that the images cover.")
+
+    chosen = {"epochs": plan.epochs, "rate": plan.rate}
+    settings = replace(preset.settings, **{n: value for n, value in chosen.items() if value})
+    arms = []
+    for name in _representations(plan, _hold_surfaces(views, recipe), options):
+        kind = REPRESENTATIONS[name]
+        networks = [n for n in plan.networks if n in kind.networks] or kind.networks[:1]
+        changes = (plan.augmentations or [settings.augmentation]) if kind.is_image else ["none"]
+        for network, change in product(dict.fromkeys(networks), dict.fromkeys(changes)):
+            endings = [network] * (network != networks[0])
+            endings += [f"augmentation-{change}"] * (change != changes[0])
+            own = replace(settings, augmentation=change)
+            if name == BASELINE:  # the yardstick does not depend on what the networks are given
+                own = replace(PRESETS["compact"].settings, augmentation=change, rate=BASELINE_RATE)
+            arms.append(
+                Arm(
+                    "-".join([name, *endings]),
+                    replace(recipe, representation=name, box=box),
+                    preset.architectures[network],
+                    own,
+                    network in preset.large,
+                )
+            )
+    return arms
+
+
+def _representations(plan: Plan, surfaces: bool, options: Options) -> list[str]:
+    asked = [n for name in plan.representations for n in (FIVE if name == "all" else [name])]
+    names = list(dict.fromkeys([*asked, BASELINE]))
+    shapes = [name for name in names if REPRESENTATIONS[name].points]
+    if shapes and not surfaces:
+        cause = (
+            f"The images hold only part of the hippocampus, so there is no {' or '.join(shapes)}"
+        )
+        if set(shapes) & set(plan.representations):
+            raise HippoADError(cause, "Choose among mask, texture and roi")
+        options.on_note(f"{cause}.")
+    return [name for name in names if surfaces or name not in shapes]
+
+
+def _aligned_views(entries: Sequence[Entry], options: Options) -> list[Grid]:
+    aligned = [entry for entry in map(options.applied_to, entries) if entry.aligned]
+    views = []
+    for entry in aligned[:: max(1, len(aligned) // SURVEYED_SCANS)]:
+        with suppress(HippoADError):  # it is refused in its turn
+            views.append(scanned_part(conform(read_scan(entry.image, entry.axes, entry.series)[0])))
+    return views if 2 * len(aligned) > len(entries) else []
+
+
+def _hold_surfaces(views: Sequence[Grid], recipe: Recipe) -> bool:
+    mesh = load_template_mesh().coarse
+    shares = [
+        min(view.contains(mesh.moved(to_left(side)).vertices).mean() for side in recipe.sides)
+        for view in views
+    ]
+    return 2 * sum(COVERAGE.margin(share) >= 0 for share in shares) >= len(shares)

@@ -1,0 +1,38 @@
+"""What a newly trained model says of itself."""
+
+from pathlib import Path
+from statistics import mean
+
+from HippoADLib.cohort import simulation
+from HippoADLib.cohort.cohort import Cohort
+from HippoADLib.results.card import Card
+from HippoADLib.workflows.arms import Arm
+from HippoADLib.workflows.plan import Plan
+
+_NETWORKS = {
+    "resnet": "a 3D ResNet",
+    "convnet": "a plain ConvNet",
+    "pointnet": "PointNet++",
+    "spiralnet": "SpiralNet++",
+    "linear": "a linear model",
+}
+
+
+def is_simulated(cohort: Cohort) -> bool:
+    """By the scans' names, which outlast any editing of the table."""
+    return any(member.entry.image.name.startswith(simulation.PREFIX) for member in cohort.members)
+
+
+def card_for(arm: Arm, plan: Plan, cohort: Cohort, out: Path) -> Card:
+    sides = "both sides" if len(arm.recipe.sides) > 1 else f"the {arm.recipe.sides[0]} side"
+    covariates = f", with {', '.join(plan.covariates)}" if plan.covariates else ""
+    ages = [member.confounders["age"] for member in cohort.members if "age" in member.confounders]
+    aged = f" Their mean age was {mean(ages):.0f}." if ages else ""
+    return plan.card or Card(
+        f"{out.name}-{arm.name}",
+        f"{plan.task} by {_NETWORKS[arm.architecture.name]} from the {arm.recipe.representation} "
+        f"of {sides}{covariates} ({plan.preset} preset).",
+        f"{cohort.sentence}{aged}",
+        limits="These figures are from its own cohort; expect less of it elsewhere.",
+        simulated=is_simulated(cohort),
+    )

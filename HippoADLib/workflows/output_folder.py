@@ -1,0 +1,45 @@
+"""Having an output folder to oneself for the length of a run."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+
+from HippoADLib.errors import HippoADError
+from HippoADLib.results import files
+from HippoADLib.results.folder import tidy
+from HippoADLib.results.summaries import check_summaries
+from HippoADLib.workflows.options import AnyPath, Options
+
+
+@contextmanager
+def claimed(out: AnyPath, summaries: Iterable[str], options: Options) -> Iterator[Path]:
+    """Waits for any other run there. `summaries` are the files that this one will write.
+
+    The system drops the lock when a process dies, so a killed run blocks nothing.
+    """
+    folder = Path(out).absolute()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"the folder cannot be made ({error.strerror})"
+        raise HippoADError(cause, "Choose another", folder) from error
+    lock = filelock.FileLock(folder / files.LOCK)
+    try:
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            options.on_note(f"Waiting for another run to finish in {folder}")
+            lock.acquire()
+        tidy(folder)
+        check_summaries(folder, summaries)
+        yield folder
+    except OSError as error:
+        cause, remedy = (
+            f"a file could not be written ({error.strerror})",
+            "Make room, and run it again",
+        )
+        raise HippoADError(cause, remedy, folder) from error
+    finally:
+        lock.release()
