@@ -17,11 +17,13 @@ include(${Slicer_USE_FILE})
 set(LIBRARY_SCRIPTS
   HippoADLib/__init__.py
   HippoADLib/__main__.py
+  HippoADLib/batch.py
   HippoADLib/cli/__init__.py
   HippoADLib/cli/arguments.py
   HippoADLib/cli/commands.py
   HippoADLib/cli/main.py
   HippoADLib/cli/printing.py
+  HippoADLib/cli/serve.py
   HippoADLib/cohort/__init__.py
   HippoADLib/cohort/cohort.py
   HippoADLib/cohort/columns.py
@@ -42,11 +44,24 @@ set(LIBRARY_SCRIPTS
   HippoADLib/errors.py
   HippoADLib/gui/__init__.py
   HippoADLib/gui/analysis.py
+  HippoADLib/gui/base_panel.py
+  HippoADLib/gui/batch_mode.py
+  HippoADLib/gui/batch_section.py
   HippoADLib/gui/case.py
+  HippoADLib/gui/charts.py
   HippoADLib/gui/colour_tables.py
+  HippoADLib/gui/colouring.py
+  HippoADLib/gui/form.py
   HippoADLib/gui/installer.py
+  HippoADLib/gui/logic.py
+  HippoADLib/gui/model_list.py
+  HippoADLib/gui/model_picker.py
+  HippoADLib/gui/module.py
   HippoADLib/gui/panel.py
   HippoADLib/gui/scene.py
+  HippoADLib/gui/storage.py
+  HippoADLib/gui/study_view.py
+  HippoADLib/gui/train_panel.py
   HippoADLib/gui/views.py
   HippoADLib/gui/worker.py
   HippoADLib/imaging/__init__.py
@@ -149,7 +164,6 @@ set(LIBRARY_SCRIPTS
   HippoADLib/surfaces/template_mesh.py
   HippoADLib/workflows/__init__.py
   HippoADLib/workflows/arms.py
-  HippoADLib/workflows/batch.py
   HippoADLib/workflows/cards.py
   HippoADLib/workflows/check.py
   HippoADLib/workflows/evaluate.py
@@ -168,6 +182,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/workflows/predict.py
   HippoADLib/workflows/prepared.py
   HippoADLib/workflows/ready.py
+  HippoADLib/workflows/scan_batch.py
   HippoADLib/workflows/scan_job.py
   HippoADLib/workflows/scoring.py
   HippoADLib/workflows/segment.py
@@ -183,6 +198,7 @@ set(LIBRARY_RESOURCES
   LICENSE
   NOTICE
   Resources/Icons/HippoAD.png
+  Resources/Icons/HippoADTrain.png
   Resources/Models/oasis-roi.hippoad
   Resources/Reports/contact_sheet.html
   Resources/Reports/page.html
@@ -196,6 +212,7 @@ set(LIBRARY_RESOURCES
   Resources/Template/neighbours.nii.gz
   Resources/Template/t1_2mm.nii.gz
   Resources/UI/HippoAD.ui
+  Resources/UI/HippoADTrain.ui
   Resources/Weights/segmenter.safetensors
   Resources/requirements.txt
   )
@@ -207,6 +224,7 @@ slicerMacroBuildScriptedModule(
   )
 
 add_subdirectory(HippoAD)
+add_subdirectory(HippoADTrain)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

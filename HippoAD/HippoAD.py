@@ -1,57 +1,65 @@
-"""The Slicer module that analyses a scan. The work is in HippoADLib."""
+"""The Slicer module that analyses a scan, or many. The work is in HippoADLib."""
 
 import sys
 from pathlib import Path
 from typing import Any
 
-import qt
 import slicer
-from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleWidget
+from slicer.i18n import tr
+from slicer.ScriptedLoadableModule import (
+    ScriptedLoadableModule,
+    ScriptedLoadableModuleLogic,
+    ScriptedLoadableModuleTest,
+)
 
 # Installed, the library lies beside this file. In a checkout it is one level up.
-_CHECKOUT = Path(__file__).resolve().parent.parent
-if (_CHECKOUT / "HippoADLib").is_dir() and str(_CHECKOUT) not in sys.path:
+if (_CHECKOUT := Path(__file__).resolve().parent.parent).joinpath("HippoADLib").is_dir():
     sys.path.append(str(_CHECKOUT))
+
+from HippoADLib.gui import module, storage, views
+from HippoADLib.gui.logic import AnalysisLogic
+from HippoADLib.gui.panel import Panel
 
 
 class HippoAD(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
-        from HippoADLib import resources
-        from HippoADLib.gui.views import restore_after_import
-
-        parent.title = "HippoAD"
-        parent.categories = ["Quantification"]
-        parent.contributors = ["The HippoAD developers"]
-        parent.icon = qt.QIcon(str(resources.ICON))
-        parent.helpText = (
+        help_text = tr(
             "Choose a T1-weighted scan, or load the sample, and press Apply. HippoAD outlines and "
             "measures both hippocampi, scores the scan for dementia, and colours what raised the "
-            "score red and what lowered it blue. Grey is what the model did not see. "
-            "For research use only."
+            "score red and what lowered it blue. Grey is what the model did not see."
         )
-        parent.acknowledgementText = (
-            "The method follows Sarasua, Pölsterl and Wachinger, Scientific Reports, 2022. "
-            "The template and the sample are from the McConnell Brain Imaging Centre, McGill "
-            "University. The report of each result credits the model's data, and the NOTICE file "
-            "credits the segmenter's."
-        )
+        module.describe(parent, "HippoAD", "HippoAD", help_text)
+        slicer.app.connect("startupCompleted()", module.register_sample)
         # Here and not in the panel, since a saved scene can be opened before the panel is.
-        slicer.mrmlScene.AddObserver(slicer.vtkMRMLScene.EndImportEvent, restore_after_import)
+        slicer.mrmlScene.AddObserver(slicer.vtkMRMLScene.EndImportEvent, views.restore_after_import)
 
 
-class HippoADWidget(ScriptedLoadableModuleWidget):
+class HippoADLogic(ScriptedLoadableModuleLogic, AnalysisLogic):
+    """`HippoADLogic().analyse(volume).result`. See `AnalysisLogic`."""
+
+
+class HippoADWidget(module.PanelWidget):
     def setup(self) -> None:
         super().setup()
-        from HippoADLib.gui.panel import Panel
+        self.logic = HippoADLogic()
+        self.panel = Panel(self.layout, self.logic)
 
-        self.panel = Panel(self.layout)
 
-    def cleanup(self) -> None:
-        self.panel.close()
+class HippoADTest(ScriptedLoadableModuleTest):
+    def runTest(self) -> None:
+        self.test_the_sample_is_analysed()
 
-    def onReload(self) -> None:
-        """Slicer runs only this file again, so the library is dropped for it to be read anew."""
-        for name in [name for name in sys.modules if name.partition(".")[0] == "HippoADLib"]:
-            del sys.modules[name]
-        super().onReload()
+    def test_the_sample_is_analysed(self) -> None:
+        slicer.mrmlScene.Clear(False)
+        logic = HippoADLogic()
+        try:
+            case = logic.analyse(storage.load_sample())
+        finally:
+            logic.cancel()
+        left, right = (slicer.util.arrayFromModelPoints(node) for node in case.parts("mesh"))
+        self.assertLess(left[:, 0].max(), 0)
+        self.assertGreater(right[:, 0].min(), 0)
+        assert case.result
+        self.assertAlmostEqual(case.result.measurements["left_mm3"] or 0, 4500, delta=1000)
+        self.assertLess(case.result.predictions[0]["score"], 0.5)

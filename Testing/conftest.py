@@ -6,8 +6,12 @@ import pytest
 from HippoADLib import resources
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.imaging.reading import read_image
+from HippoADLib.workflows.options import Options
+from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.predict import predict
+from HippoADLib.workflows.simulate import simulate
 from HippoADLib.workflows.subjects import load_subject
+from HippoADLib.workflows.train import train
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -50,3 +54,37 @@ def predicted(tmp_path_factory):
     (result,) = predict(resources.SAMPLE_SCAN, out)
     assert result.status == "ok", result.message
     return out / result.id
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """A small cohort's table, with a deep atrophy."""
+    return simulate(tmp_path_factory.mktemp("simulated"), subjects=36, effect=2)
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    """For studies to share, so that each scan is prepared once."""
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session")
+def diagnosis(simulated, cache, tmp_path_factory):
+    """The folder of a short study of all the representations."""
+    out = tmp_path_factory.mktemp("diagnosis")
+    train(simulated, out, Plan(folds=3, epochs=14), cache=cache)
+    return out
+
+
+@pytest.fixture(scope="session")
+def prognosis(simulated, cache, diagnosis, tmp_path_factory):
+    out = tmp_path_factory.mktemp("prognosis")
+    plan = Plan("prognosis", ["mesh"], covariates=["Age", "sex"], folds=3)
+    train(simulated, out, plan, Options(jobs=1), cache)
+    return out
+
+
+@pytest.fixture(scope="session")
+def outside(tmp_path_factory):
+    """Other people of the same kind."""
+    return simulate(tmp_path_factory.mktemp("outside"), subjects=12, effect=2, seed=1)

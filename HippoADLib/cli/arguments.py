@@ -55,9 +55,9 @@ def _scans(add: Add) -> None:
 
 
 def _recipe(add: Add) -> None:
-    add("--scaling", choices=("default", "paper"), default="default",
+    add("--scaling", choices=choices.SCALINGS, default="default",
         help="of intensities: robust percentiles, or the paper's minimum to maximum")
-    add("--surface", choices=("mesh", "marching-cubes"), default="mesh",
+    add("--surface", choices=choices.SURFACES, default="mesh",
         help="what the point cloud is drawn from (default: mesh)")
     add("--seed", type=_whole(0), default=0, metavar="N", help="of the point cloud's draw")
 

@@ -48,7 +48,7 @@ class TextPrinter:
     def note(self, text: str) -> None:
         print(text, flush=True)
 
-    def epochs(self, fold: str, history: list[dict[str, Any]]) -> None:
+    def epochs(self, model: str, fold: int, history: list[dict[str, Any]]) -> None:
         """The report has the learning curves."""
 
     def result(self, result: Result) -> None:
@@ -108,11 +108,12 @@ class JsonPrinter(TextPrinter):
     def note(self, text: str) -> None:
         self._line(event="note", message=text)
 
-    def epochs(self, fold: str, history: list[dict[str, Any]]) -> None:
-        self._line(event="epochs", fold=fold, history=history)
+    def epochs(self, model: str, fold: int, history: list[dict[str, Any]]) -> None:
+        self._line(event="epochs", model=model, fold=fold, history=history)
 
     def result(self, result: Result) -> None:
-        self._line(event="result", id=result.id, status=result.status, message=result.message)
+        fields = {name: getattr(result, name) for name in ("id", "input", "status", "message")}
+        self._line(event="result", **fields)
 
     def error(self, error: Exception) -> None:
         self._line(event="error", message=str(error))

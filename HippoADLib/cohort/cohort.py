@@ -102,7 +102,7 @@ def read_cohort(
     if answer := next((n for n in names if n in _OUTCOME_COLUMNS or _is_origin(table, n)), None):
         raise HippoADError(f"{answer} is the outcome, and no covariate", "Leave it out", path)
     known = outcome_needed or any(column in table for column in _OUTCOME_COLUMNS)
-    outcomes = (
+    outcomes: Outcomes = (
         DESIGNS[task].read(table, selection.mci) if known else [(r, (1.0,)) for r in table.rows]
     )
 

@@ -22,7 +22,8 @@ DEPTH_MM = 2.2
 TOWARDS_HORN = (-0.6, 0.35, 0.72)
 THINNING_MM_PER_YEAR = 0.015
 AGE_GAP_YEARS = 4.0
-LOG_HAZARD_RATIO = 2.2
+# For each unit of severity. The true severity then has a c-index of about 0.83.
+LOG_HAZARD_RATIO = 3.5
 MEDIAN_MONTHS, FOLLOW_UP_MONTHS = 42, (24, 96)
 WARP_MM, WARP_SPAN_MM = 1.0, 24
 FLUID, WHITE_LEVEL = 0.2, 180

@@ -115,5 +115,5 @@ def date(text: str, day_is_first: bool | None) -> datetime.date:
         pass
     else:
         if found.date() == other.date() and not re.fullmatch(r"\d{1,7}", text):
-            return found.date()
+            return datetime.date(found.year, found.month, found.day)
     raise ValueError("write a date, such as 2024-01-31")

@@ -1,108 +1,99 @@
-"""One analysis of a volume in the scene: from the node, through the child process, to its case."""
+"""One analysis of a volume or a file: from there, through the child process, to its case."""
 
-import logging
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import slicer
+from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui import scene
+from HippoADLib.gui import scene, storage
 from HippoADLib.gui.case import Case, Node
-from HippoADLib.gui.installer import ensure_dependencies
-from HippoADLib.gui.worker import Event, Worker
-from HippoADLib.results import files
+from HippoADLib.gui.worker import Event, Worker, temporary_folder
 from HippoADLib.results.folder import safe_name
 
 
 class Analysis:
-    """Starts at once. `on_done` gets what went wrong, or "" once the case is in the scene.
+    """Starts at once. `on_done` gets what went wrong, or "" once `case` is in the scene.
 
-    The files are temporary: the scan's copy goes when the child ends, the rest with `close`.
+    `scan` and `outline` are nodes or paths. The files are temporary; the case holds all of them.
     """
 
     def __init__(
         self,
-        scan: Node,
-        outline: Node | None,
-        on_step: Callable[[str, float], None],
+        worker: Worker,
+        scan: Node | Path,
+        outline: Node | Path | None,
+        words: Sequence[str],
+        on_event: Callable[[Event], None],
         on_done: Callable[[str], None],
     ) -> None:
-        self.scan, self.running = scan, False
-        self._outline, self._on_step, self._on_done = outline, on_step, on_done
-        self._temporary = tempfile.TemporaryDirectory(
-            prefix="HippoAD-", dir=slicer.app.temporaryPath
-        )
-        folder = Path(self._temporary.name)
-        self._scan_file = folder / "input" / f"{safe_name(scan.GetName())}.nrrd"
-        self._outline_file, self._out = folder / "outline.seg.nrrd", folder / "results"
-        self._outcome: Event = {}
+        self.case: Case | None = None
+        self._scan, self._outline, self._on_event, self._on_done = scan, outline, on_event, on_done
+        self._temporary = temporary_folder()
+        self._folder = Path(self._temporary.name)
+        self._results: list[Event] = []
+        self._names: dict[str, str] = {}  # what a message calls each temporary file
         try:
-            ensure_dependencies(folder)
-            self._worker = Worker(
-                self._write_inputs(), folder / "log.txt", self._heard, self._ended
-            )
+            worker.start([*self._written_inputs(), *words], self._heard, self._ended)
         except BaseException:
-            self._temporary.cleanup()
+            self.close()
             raise
-        self.running = True
-
-    @property
-    def report(self) -> Path | None:
-        path = self._out / self._outcome.get("id", "") / files.REPORT
-        return path if path.exists() else None
 
     def close(self) -> None:
-        """Stop the child if it still runs, and delete the files. The case stays in the scene."""
-        self._worker.cancel()
-        self.running = False
         self._temporary.cleanup()
 
-    def _write_inputs(self) -> list[str]:
-        self._scan_file.parent.mkdir()
-        scene.write_scan(self.scan, self._scan_file)
-        words = ["predict", str(self._scan_file), "--out", str(self._out)]
-        if self._outline:
-            scene.write_segmentation(self._outline, self.scan, self._outline_file)
-            words += ["--segmentation", str(self._outline_file)]
-        return words
+    def _written_inputs(self) -> list[str]:
+        scan, outline = self._scan, self._outline
+        words = ["predict", f"--out={self._folder / 'results'}"]
+        if isinstance(scan, Path):
+            # Slicer itself cannot show a DICOM folder without its database.
+            words += ["--save-images"] * (not scan.name.lower().endswith(scene.SLICER_READS))
+        else:
+            name = scan.GetName()
+            scan = self._folder / f"{safe_name(name)}.nrrd"
+            storage.write_scan(self._scan, scan)
+            self._names[str(scan)] = name
+        if outline and not isinstance(outline, Path):
+            outline = self._folder / "outline" / "outline.seg.nrrd"
+            outline.parent.mkdir()
+            storage.write_segmentation(self._outline, self._volume(), outline)
+            self._names[str(outline)] = tr("The outline")
+        return [*words, str(scan), *([f"--segmentation={outline}"] if outline else [])]
+
+    def _volume(self) -> Node | None:
+        return None if isinstance(self._scan, Path) else self._scan
 
     def _heard(self, event: Event) -> None:
-        if event["event"] == "step":
-            self._on_step(event["name"], event["done"])
-        elif event["event"] in ("result", "error"):
-            self._outcome = event
+        if event["event"] == "result":
+            self._results.append(event)
+        self._on_event(event)
 
-    def _ended(self, status: int, output: str) -> None:
-        self.running = False
-        self._scan_file.unlink()
+    def _ended(self, problem: str) -> None:
         try:
-            problem = self._load() if self._outcome else _crash(status, output)
-        except HippoADError as error:
+            problem = problem or self._load()
+        except (HippoADError, OSError) as error:
             problem = str(error)
+        finally:
+            self.close()
+        for path, name in self._names.items():
+            problem = problem.replace(path, name)
         self._on_done(problem)
 
     def _load(self) -> str:
-        if not slicer.mrmlScene.IsNodePresent(self.scan):
-            return "The volume was removed while it was analysed."
-        succeeded = self._outcome.get("status") == "ok"
+        volume, (result, *more) = self._volume(), self._results
+        if more:
+            raise HippoADError(tr("That is more than one scan"), tr("Use the Batch section"))
+        if volume and not slicer.mrmlScene.IsNodePresent(volume):
+            raise HippoADError(
+                tr("The volume was removed while it was analysed"), tr("Load it again")
+            )
+        earlier = Case(volume) if volume else scene.case_of(result["input"])
         # An older result must not pass for this one, but a refused outline stays to be corrected.
-        if succeeded or not self._outline:
-            Case(self.scan).clear(keep=self._outline)
-        if succeeded:
-            scene.load_result(self._out / self._outcome["id"], self.scan)
-            return ""
-        message: str = self._outcome["message"].replace(str(self._scan_file), self.scan.GetName())
-        return message.replace(str(self._outline_file), "The outline")
-
-
-def _crash(status: int, output: str) -> str:
-    logging.getLogger(__name__).error(
-        "HippoAD's child process ended with status %s:\n%s", status, output
-    )
-    last_line = output.strip().rpartition("\n")[2]
-    return (
-        f"The analysis stopped with status {status}. If memory ran short, close other programs and "
-        f"apply again; the application's log has the details. {last_line}"
-    )
+        if earlier and (result["status"] == "ok" or not self._outline):
+            earlier.clear(keep=self._outline)
+        if result["status"] != "ok":
+            return str(result["message"])
+        folder = self._folder / "results" / result["id"]
+        self.case = scene.load_result(folder, volume) if volume else scene.open_result(folder)
+        return ""

@@ -13,6 +13,7 @@ from HippoADLib.results.result import Result, parse_result
 Node = Any
 _SCAN_ROLE = "HippoAD.Scan"
 _PART, _RESULT, _CHECKSUM = "HippoAD.Part", "HippoAD.Result", "HippoAD.Checksum"
+_SIMULATED = "HippoAD.Simulated"
 
 
 @dataclass(frozen=True)
@@ -22,42 +23,114 @@ class Case:
     scan: Node
 
     def part(self, name: str) -> Node | None:
-        """`name` is "segmentation", "saliency", "left" or "right"."""
-        return next((node for node in self.nodes if node.GetAttribute(_PART) == name), None)
+        """Such as "segmentation", "figures", "report", "outlook", "saliency" or "mesh_left"."""
+        return next((node for node in self.nodes if part_of(node) == name), None)
+
+    def parts(self, kind: str) -> list[Node]:
+        """Both sides of a representation, the left first."""
+        return [node for side in ("left", "right") if (node := self.part(f"{kind}_{side}"))]
 
     @property
     def nodes(self) -> list[Node]:
         return [node for node in result_nodes() if node.GetNodeReference(_SCAN_ROLE) is self.scan]
 
     @property
-    def surfaces(self) -> list[Node]:
-        return [node for node in self.nodes if node.IsA("vtkMRMLModelNode")]
-
-    @property
     def result(self) -> Result | None:
-        return parse_result(self.nodes[0].GetAttribute(_RESULT)) if self.nodes else None
+        figures = self.part("figures")
+        return parse_result(figures.GetAttribute(_RESULT)) if figures else None
 
-    def adopt(self, node: Node, part: str, result: Result) -> None:
-        """Make a node one of this case's, under the scan's transform."""
+    def is_simulated(self, model: int) -> bool:
+        """Of this model, counted from 1, or of the one behind a population's map."""
+        if result := self.result:
+            return any(each["model"]["simulated"] for each in result.predictions[model - 1 : model])
+        return bool(self.scan.GetAttribute(_SIMULATED))
+
+    def mark_simulated(self, simulated: bool) -> None:
+        self.scan.SetAttribute(_SIMULATED, "yes" * simulated)
+
+    def adopt(self, node: Node, part: str, result: Result | None = None) -> None:
+        """Make a node one of this case's: in its folder, and under the scan's transform."""
+        tree, folder = _tree(), self._folder() or self._new_folder()
         node.SetAttribute(_PART, part)
-        node.SetAttribute(_RESULT, result.to_bytes().decode())
         node.SetNodeReferenceID(_SCAN_ROLE, self.scan.GetID())
-        node.SetAndObserveTransformNodeID(self.scan.GetTransformNodeID())
+        if node.IsA("vtkMRMLDisplayableNode"):
+            node.SetAndObserveTransformNodeID(self.scan.GetTransformNodeID())
+        if result:
+            node.SetAttribute(_RESULT, result.to_bytes().decode())
         if part == "segmentation":
             node.SetAttribute(_CHECKSUM, _checksum(node))
+        if item := tree.GetItemByDataNode(node):
+            tree.SetItemParent(item, folder)
+        else:
+            tree.CreateItem(folder, node)
 
     def clear(self, keep: Node | None = None) -> None:
         """Remove the result. `keep`, and an outline that the user has edited, become theirs."""
+        tree, folder = _tree(), self._folder()
         for node in self.nodes:
-            drawn = node.GetAttribute(_CHECKSUM)
+            drawn, item = node.GetAttribute(_CHECKSUM), tree.GetItemByDataNode(node)
             edited = drawn and drawn != _checksum(node)
+            if item and folder:
+                tree.SetItemParent(item, tree.GetItemParent(folder))
             if edited or node is keep:
-                for name in (_PART, _RESULT, _CHECKSUM):
+                for name in (_PART, _CHECKSUM):
                     node.RemoveAttribute(name)
                 node.SetName(f"{node.GetName()} ({'edited' if edited else 'earlier'})")
                 node.SetDisplayVisibility(False)
             else:
                 remove_node(node)
+        if folder and not tree.GetNumberOfItemChildren(folder):
+            tree.RemoveItem(folder)
+
+    def _folder(self) -> int:
+        """The item of the subject hierarchy that holds the case, or 0."""
+        tree = _tree()
+        items = filter(None, map(tree.GetItemByDataNode, self.nodes))
+        parents = (tree.GetItemParent(item) for item in items)
+        return next((parent for parent in parents if tree.GetItemAttribute(parent, _PART)), 0)
+
+    def _new_folder(self) -> int:
+        """Beside the scan, which stays in its DICOM study if it has one."""
+        tree = _tree()
+        scan = tree.GetItemByDataNode(self.scan)
+        parent = tree.GetItemParent(scan) if scan else tree.GetSceneItemID()
+        folder: int = tree.CreateFolderItem(parent, f"{self.scan.GetName()} HippoAD")
+        tree.SetItemAttribute(folder, _PART, "folder")
+        tree.SetItemExpanded(folder, False)
+        return folder
+
+
+def part_of(node: Node) -> str:
+    return node.GetAttribute(_PART) or ""
+
+
+def cases() -> list[Case]:
+    scans = (node.GetNodeReference(_SCAN_ROLE) for node in result_nodes())
+    return [Case(scan) for scan in dict.fromkeys(scans) if scan]
+
+
+def result_nodes() -> list[Node]:
+    """Of every case in the scene. A node's clone has its attributes, but not its scan."""
+    nodes = slicer.mrmlScene.GetNodes()
+    return [node for node in nodes if part_of(node) and node.GetNodeReferenceID(_SCAN_ROLE)]
+
+
+def remove_node(node: Node) -> None:
+    """With its storage and display nodes, of which a legend is one, and its item."""
+    shown = node.IsA("vtkMRMLDisplayableNode")
+    displays = [node.GetNthDisplayNode(n) for n in range(shown and node.GetNumberOfDisplayNodes())]
+    storage = node.GetStorageNode() if node.IsA("vtkMRMLStorableNode") else None
+    item = _tree().GetItemByDataNode(node)
+    if item:
+        _tree().RemoveItem(item, False, False)
+    # A view gives a volume a new display node, and a legend needs its primary one: hence the order.
+    for each in (*displays[:0:-1], node, *displays[:1], storage):
+        if each and slicer.mrmlScene.IsNodePresent(each):
+            slicer.mrmlScene.RemoveNode(each)
+
+
+def _tree() -> Any:
+    return slicer.mrmlScene.GetSubjectHierarchyNode()
 
 
 def _checksum(segmentation: Node) -> str:
@@ -71,21 +144,3 @@ def _checksum(segmentation: Node) -> str:
             voxels = np.argwhere(values.reshape(image.GetDimensions(), order="F"))
             checksum = zlib.crc32((voxels + image.GetExtent()[::2]).tobytes(), checksum)
     return str(checksum)
-
-
-def remove_node(node: Node) -> None:
-    """With its display nodes, of which a legend is one."""
-    displays = [node.GetNthDisplayNode(n) for n in range(node.GetNumberOfDisplayNodes())]
-    # A view gives a volume a new display node, and a legend needs its primary one: hence the order.
-    for each in (*displays[:0:-1], node, *displays[:1]):
-        if slicer.mrmlScene.IsNodePresent(each):
-            slicer.mrmlScene.RemoveNode(each)
-
-
-def result_nodes() -> list[Node]:
-    """Of every case in the scene. A node's clone has its attributes, but not its scan."""
-    return [
-        n
-        for n in slicer.util.getNodesByClass("vtkMRMLDisplayableNode")
-        if n.GetAttribute(_PART) and n.GetNodeReferenceID(_SCAN_ROLE)
-    ]

@@ -8,8 +8,6 @@ import slicer
 from HippoADLib.results import colours
 
 SIZE = 255
-# In the overlay, values below this share of the range are clear.
-CLEAR_SHARE = 0.15
 _TAG = "HippoAD.Colours"
 _STOPS = {
     "diverging": colours.DIVERGING,
@@ -19,7 +17,7 @@ _STOPS = {
 
 
 def colour_node(kind: str) -> Any:
-    """`kind` is "diverging", "overlay" (the same with a clear middle) or "sequential"."""
+    """`kind` is "diverging", "overlay" (the same, with a threshold) or "sequential"."""
     if existing := [node for node in _own_nodes() if node.GetAttribute(_TAG) == kind]:
         return existing[0]
     node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLColorTableNode", f"HippoAD {kind}")
@@ -30,11 +28,18 @@ def colour_node(kind: str) -> Any:
     stops = np.array(_STOPS[kind]) / 255
     for index, place in enumerate(np.linspace(-1, 1, SIZE)):
         colour = [np.interp(place, np.linspace(-1, 1, len(stops)), channel) for channel in stops.T]
-        node.SetColor(
-            index, str(index), *colour, float(kind != "overlay" or abs(place) > CLEAR_SHARE)
-        )
+        node.SetColor(index, str(index), *colour, 1.0)
     set_not_seen_colour()
     return node
+
+
+def set_overlay_threshold(share: float) -> None:
+    """Values below this share of the overlay's range are clear, and zero always is."""
+    for node in _own_nodes():
+        if node.GetAttribute(_TAG) == "overlay":
+            with slicer.util.NodeModify(node):
+                for index, place in enumerate(np.linspace(-1, 1, SIZE)):
+                    node.SetOpacity(index, float(abs(place) > max(share, 0.01)))
 
 
 def set_not_seen_colour() -> None:

@@ -3,51 +3,91 @@
 import importlib.util
 import re
 import subprocess
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
+from slicer.i18n import tr
+
 from HippoADLib import resources
 from HippoADLib.errors import HippoADError
+from HippoADLib.gui.worker import temporary_folder
 
-# Slicer's own builds, which pip must not replace.
-BUNDLED = ("numpy", "pillow", "scipy", "simpleitk", "vtk")
+# What Slicer 5.12 ships and our libraries could draw in. pip must not replace any of it.
+BUNDLED = (
+    "certifi", "charset-normalizer", "idna", "numpy", "packaging", "pillow", "pydicom", "pyparsing",
+    "python-dateutil", "requests", "scipy", "setuptools", "simpleitk", "six", "typing-extensions",
+    "urllib3", "vtk",
+)  # fmt: skip
+# The extras of pyproject.toml, by the word of a command that needs one.
+EXTRAS = {"prognosis": "scikit-survival>=0.23", "--scheduler": "dask[distributed]>=2024.1"}
 
 
-def ensure_dependencies(folder: Path) -> None:
-    """Returns at once if nothing is missing. `folder` takes pip's constraints file."""
+def requirements(needs: Sequence[str] = ()) -> list[str]:
+    """Those that Slicer does not ship. `needs` are a command's words."""
+    lines = resources.REQUIREMENTS.read_text(encoding="utf-8").splitlines()
+    own = [line for line in lines if not line.startswith("#") and _name(line) not in BUNDLED]
+    said = {part for word in needs for part in word.split("=")}
+    return own + [line for word, line in EXTRAS.items() if word in said]
+
+
+def is_installed(needs: Sequence[str] = ()) -> bool:
     from slicer import packaging
 
-    lines = resources.REQUIREMENTS.read_text(encoding="utf-8").splitlines()
-    wanted = {
-        re.split("[<>=]", line)[0].lower(): line for line in lines if not line.startswith("#")
-    }
+    return bool(packaging.pip_check(requirements(needs)))
+
+
+def ensure_dependencies(needs: Sequence[str] = (), ask: bool = True) -> None:
+    """Returns at once if nothing is missing. Unless `ask`, it opens no dialog."""
+    from slicer import packaging
+
+    if is_installed(needs):
+        return
+    torch = next(line for line in requirements() if _name(line) == "torch")
     try:
         # Before captum, which would otherwise have pip choose a build of several gigabytes.
-        if not packaging.pip_check(wanted["torch"]):
-            _install_torch(wanted["torch"].removeprefix("torch"))
-        installed = {d.name.lower(): d.version for d in metadata.distributions() if d.name}
-        held = [f"{name}=={installed[name]}" for name in (*BUNDLED, "torch") if name in installed]
-        constraints = folder / "constraints.txt"
-        constraints.write_text("\n".join(held), encoding="utf-8")
-        others = [line for name, line in wanted.items() if name not in BUNDLED]
-        packaging.pip_ensure(others, constraints=constraints, requester="HippoAD")
+        if not packaging.pip_check(torch):
+            _install_torch(torch.removeprefix("torch"), ask)
+        with temporary_folder() as folder:
+            constraints = Path(folder, "constraints.txt")
+            constraints.write_text(held_versions(), encoding="utf-8")
+            packaging.pip_ensure(
+                requirements(needs),
+                constraints=constraints,
+                requester="HippoAD",
+                prompt_install=ask,
+                prompt_restart=False,  # only the child imports them
+                show_progress=ask,
+            )
     except RuntimeError as error:
-        raise HippoADError(
-            "The Python packages were not installed", "Press Apply to be asked again"
-        ) from error
+        cause = tr("The Python packages were not installed")
+        raise HippoADError(cause, tr("Press the button again to be asked again")) from error
     except subprocess.CalledProcessError as error:
         raise HippoADError(
-            "pip could not install the Python packages",
-            "Check the network connection; the Python console has pip's output",
+            tr("pip could not install the Python packages"),
+            tr(
+                "Check the network and the proxy; the Python console has pip's output. On macOS, "
+                "torch does not fit Slicer's numpy: use the hippoad command in a native Python"
+            ),
         ) from error
 
 
-def _install_torch(versions: str) -> None:
+def held_versions() -> str:
+    """pip's constraints: Slicer's own packages, and torch, as they are now."""
+    installed = {_name(d.name): d.version for d in metadata.distributions() if d.name}
+    return "\n".join(f"{n}=={installed[n]}" for n in (*BUNDLED, "torch") if n in installed)
+
+
+def _name(requirement: str) -> str:
+    return re.split("[<>=]", requirement)[0].lower().replace("_", "-")
+
+
+def _install_torch(versions: str, ask: bool) -> None:
     if importlib.util.find_spec("PyTorchUtils") is None:
         raise HippoADError(
-            "PyTorch is missing",
-            "Install the PyTorch extension in the Extensions Manager, and restart Slicer",
+            tr("PyTorch is missing"),
+            tr("Install the PyTorch extension in the Extensions Manager, and restart Slicer"),
         )
     logic = importlib.import_module("PyTorchUtils").PyTorchUtilsLogic()
-    if logic.installTorch(askConfirmation=True, torchVersionRequirement=versions) is None:
+    if logic.installTorch(askConfirmation=ask, torchVersionRequirement=versions) is None:
         raise RuntimeError("declined")

@@ -5,124 +5,162 @@ from typing import Any
 
 import qt
 import slicer
+from slicer.i18n import tr
 
-from HippoADLib import resources
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui import scene, views
-from HippoADLib.gui.analysis import Analysis
-from HippoADLib.gui.case import Case
-from HippoADLib.results import wording
+from HippoADLib.gui import scene, storage, views
+from HippoADLib.gui.base_panel import BasePanel
+from HippoADLib.gui.batch_section import COMMANDS, BatchSection
+from HippoADLib.gui.case import Case, result_nodes
+from HippoADLib.gui.colouring import COLOURINGS
+from HippoADLib.gui.model_picker import ModelPicker
+from HippoADLib.gui.worker import Event
+from HippoADLib.results import choices, wording
+from HippoADLib.results.folder import safe_name
 from HippoADLib.results.result import Result
+from HippoADLib.results.table import labelled_name
+
+_CHOICES: dict[str, Any] = {
+    "baseline": choices.BASELINES,
+    "device": choices.DEVICES,
+    "command": COMMANDS,
+    "scaling": choices.SCALINGS,
+    "surface": choices.SURFACES,
+}
 
 
-class Panel:
-    """Shows the result of the chosen volume, and runs one analysis at a time."""
+class Panel(BasePanel):
+    """Shows the result of the chosen volume."""
 
-    def __init__(self, layout: Any) -> None:
-        self.widget = slicer.util.loadUI(str(resources.FORMS / "HippoAD.ui"))
-        layout.addWidget(self.widget)
-        self.ui = ui = slicer.util.childWidgetVariables(self.widget)
-        self._analysis: Analysis | None = None
-
-        ui.colouringBox.addItems(list(views.COLOURINGS))
-        ui.scanSelector.setMRMLScene(slicer.mrmlScene)
-        ui.outlineSelector.setMRMLScene(slicer.mrmlScene)
+    def __init__(self, layout: Any, logic: Any) -> None:
+        super().__init__(layout, "HippoAD", logic, _CHOICES)
+        ui = self.ui
+        self._models = ModelPicker(self)
+        self._batch = BatchSection(self, self._options, self._show)
         ui.scanSelector.connect("currentNodeChanged(vtkMRMLNode*)", self._on_scan_chosen)
-        ui.colouringBox.connect("currentIndexChanged(int)", self._on_colouring_chosen)
-        ui.sampleButton.connect("clicked()", self._on_sample)
-        ui.applyButton.connect("clicked()", self._on_apply)
-        ui.cancelButton.connect("clicked()", self._on_cancel)
-        ui.reportButton.connect("clicked()", self._on_report)
-        scene_events = {
-            slicer.vtkMRMLScene.StartCloseEvent: self._on_cancel,
-            slicer.vtkMRMLScene.EndImportEvent: self._refresh,
-        }
-        self._observers = [slicer.mrmlScene.AddObserver(*pair) for pair in scene_events.items()]
-        self._say("")
+        ui.scanFilePath.connect("textChanged(QString)", lambda _text: self.refresh())
+        for box in (ui.modelChoice, ui.showBox, ui.colouringBox):
+            box.connect("currentIndexChanged(int)", self._on_look_chosen)
+        for slider in (ui.opacitySlider, ui.thresholdSlider):
+            slider.connect("valueChanged(int)", self._on_look_chosen)
+        self.on_click(ui.sampleButton, self._on_sample)
+        self.on_click(ui.applyButton, self._on_apply)
+        self.on_click(ui.reportButton, self._on_report)
+        self.form.on_load = self.enter
+        self.form.load()
+        self.say("")
 
-    def close(self) -> None:
-        self._drop_analysis()
-        for observer in self._observers:
-            slicer.mrmlScene.RemoveObserver(observer)
+    def enter(self) -> None:
+        self._models.fill()
+        self.refresh()
 
-    @property
-    def _running(self) -> bool:
-        return self._analysis is not None and self._analysis.running
+    def hear(self, event: Event) -> None:
+        super().hear(event)
+        self._batch.hear(event)
+
+    def refresh(self) -> None:
+        super().refresh()
+        ui, case = self.ui, self._case()
+        own = [node.GetID() for node in result_nodes() if node.IsA("vtkMRMLVolumeNode")]
+        if own != list(ui.scanSelector.sortFilterProxyModel().hiddenNodeIDs):
+            ui.scanSelector.sortFilterProxyModel().hiddenNodeIDs = own
+        result = case.result if case else None
+        for widget in (
+            ui.scanSelector,
+            ui.sampleButton,
+            ui.inputSection,
+            ui.runButton,
+            ui.openButton,
+        ):
+            widget.enabled = not self.busy
+        ui.applyButton.enabled = bool(case or self.form.value("scanFile")) and not self.busy
+        ui.resultSection.visible = result is not None
+        ui.resultLabel.text = _as_html(result) if result else ""
+        names = [labelled_name(p["model"]) for p in result.predictions] if result else []
+        if names != [ui.modelChoice.itemText(n) for n in range(ui.modelChoice.count)]:
+            ui.modelChoice.blockSignals(True)
+            ui.modelChoice.clear()
+            ui.modelChoice.addItems(names)
+            ui.modelChoice.blockSignals(False)
+        ui.modelChoice.visible = ui.modelLabel.visible = len(names) > 1
+
+    def _case(self) -> Case | None:
+        scan = self.ui.scanSelector.currentNode()
+        return Case(scan) if scan else None
+
+    def _look(self) -> views.Look:
+        ui = self.ui
+        return views.Look(
+            (*scene.SHAPES, *scene.BOXES)[ui.showBox.currentIndex],
+            COLOURINGS[ui.colouringBox.currentIndex],
+            max(ui.modelChoice.currentIndex, 0) + 1,
+            ui.opacitySlider.value / 100,
+            ui.thresholdSlider.value / 100,
+        )
+
+    def _options(self, command: str) -> dict[str, Any]:
+        options = self.form.options("aligned", "axes", "series", "device")
+        if command != "predict":
+            return options
+        if not self._models.ticked:
+            raise HippoADError(tr("No model is ticked"), tr("Tick one under Models"))
+        return (
+            options
+            | self.form.options("covariates", "anySource", "baseline")
+            | {"model": self._models.ticked}
+        )
+
+    def _show(self, case: Case) -> None:
+        self.ui.scanFilePath.text = ""
+        if case.scan is self.ui.scanSelector.currentNode():
+            self.refresh()
+            views.show_case(case, self._look())
+        else:
+            self.ui.scanSelector.setCurrentNode(case.scan)
 
     def _on_sample(self) -> None:
-        sample = scene.load_sample()
-        self.ui.scanSelector.setCurrentNode(sample)
-        views.show_scan(sample)
+        self._show(Case(storage.load_sample()))
 
     def _on_scan_chosen(self, scan: Any) -> None:
-        self.ui.outlineSelector.setCurrentNode(None)  # an outline belongs to one scan
-        if scan and Case(scan).nodes and not slicer.mrmlScene.IsBatchProcessing():
-            views.show_case(Case(scan), self.ui.colouringBox.currentText)
-        self._say("")
+        if slicer.mrmlScene.IsBatchProcessing():
+            return
+        # An outline, and a person's age, belong to one scan.
+        self.ui.outlineSelector.setCurrentNode(None)
+        self.ui.outlineFilePath.text = self.ui.covariatesEdit.text = ""
+        self.say("")
+        if scan:
+            views.show_case(Case(scan), self._look())
 
-    def _on_colouring_chosen(self, _index: int) -> None:
-        if scan := self.ui.scanSelector.currentNode():
-            views.colour_surfaces(Case(scan), self.ui.colouringBox.currentText)
+    def _on_look_chosen(self, _value: int) -> None:
+        if (case := self._case()) and case.nodes:
+            views.dress(case, self._look())
 
     def _on_apply(self) -> None:
-        self._drop_analysis()
-        scan, outline = self.ui.scanSelector.currentNode(), self.ui.outlineSelector.currentNode()
-        try:
-            self._analysis = Analysis(scan, outline, self._on_step, self._on_done)
-        except HippoADError as error:
-            self._say(str(error))
-            return
-        self._on_step("Starting", 0.0)
-        self._say("")
-
-    def _on_cancel(self, *_: object) -> None:
-        self._drop_analysis()
-        self._say("")
-
-    def _on_step(self, name: str, done: float) -> None:
-        self.ui.progressBar.value = round(100 * done)
-        self.ui.progressBar.format = name
-
-    def _on_done(self, problem: str) -> None:
-        if self._analysis and not problem:
-            views.show_case(Case(self._analysis.scan), self.ui.colouringBox.currentText)
-        self._say(problem)
+        value = self.form.value
+        if value("outlineFile") and value("outline"):
+            raise HippoADError(tr("There are two outlines"), tr("Clear the node or the file"))
+        scan, outline = value("scanFile") or value("scan"), value("outlineFile") or value("outline")
+        self._batch.stop_listening()
+        done = self.then(lambda: self._show(self.logic.analysis.case))
+        self.logic.start_analysis(scan, outline, self._options("predict"), done)
 
     def _on_report(self) -> None:
-        if self._analysis and self._analysis.report:
-            qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self._analysis.report)))
-
-    def _drop_analysis(self) -> None:
-        if self._analysis:
-            self._analysis.close()
-        self._analysis = None
-
-    def _say(self, problem: str) -> None:
-        self.ui.problemLabel.text = problem
-        self.ui.problemLabel.visible = bool(problem)
-        self._refresh()
-
-    def _refresh(self, *_: object) -> None:
-        ui, scan, analysis = self.ui, self.ui.scanSelector.currentNode(), self._analysis
-        result = Case(scan).result if scan else None
-        for widget in (ui.scanSelector, ui.outlineSelector, ui.sampleButton):
-            widget.enabled = not self._running
-        ui.applyButton.enabled = scan is not None and not self._running
-        ui.progressBar.visible = ui.cancelButton.visible = self._running
-        ui.reportButton.visible = bool(analysis and analysis.scan is scan and analysis.report)
-        ui.resultSection.visible = result is not None and not self._running
-        ui.resultLabel.text = _as_html(result) if result else ""
+        case = self._case()
+        name = f"{safe_name(case.scan.GetName())}.html" if case else ""
+        if case and (path := self.form.ask_where(name, tr("Web pages (*.html)"))):
+            self.logic.export_report(case, path)
+            qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(path))
 
 
 def _as_html(result: Result) -> str:
-    scores = [f"<p><b>{html.escape(wording.score_sentence(p))}</b></p>" for p in result.predictions]
     rows = [
         f'<tr><td>{label}&nbsp;&nbsp;</td><td align="right">{value}</td></tr>'
         for label, value in wording.measurement_rows(result)
     ]
-    notes = [
-        result.message,
-        *(" ".join(wording.model_sentences(p["model"])) for p in result.predictions),
+    scores = [
+        f"<p><b>{html.escape(wording.score_sentence(each))}</b><br>"
+        f"<small>{html.escape(' '.join(wording.model_sentences(each['model'])))}</small></p>"
+        for each in result.predictions
     ]
-    paragraphs = [f"<p>{html.escape(note)}</p>" for note in notes if note]
-    return "".join([*scores, "<table>", *rows, "</table>", *paragraphs])
+    note = f"<p>{html.escape(result.message)}</p>" * bool(result.message)
+    return "".join([*scores, "<table>", *rows, "</table>", note])

@@ -1,82 +1,137 @@
-"""Building a case's nodes from a result folder, and writing nodes for the child process."""
+"""Building a case's nodes from a result folder, or from a population's saliency."""
 
+import os
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import slicer
 import vtk
+from slicer.i18n import tr
 
 from HippoADLib import resources
 from HippoADLib.errors import HippoADError
+from HippoADLib.gui import charts
 from HippoADLib.gui.case import Case, Node, remove_node
 from HippoADLib.gui.colour_tables import colour_node
-from HippoADLib.results import files
+from HippoADLib.gui.storage import read_model, read_volume
+from HippoADLib.results import files, wording
 from HippoADLib.results.colours import NOT_SEEN, SIDE_COLOURS
 from HippoADLib.results.result import Result, read_result
 
+SHAPES, BOXES = ("mesh", "pointcloud"), ("mask", "texture", "roi")
+SLICER_READS = (".nii", ".nii.gz", ".nrrd", ".mgz")
+_ORIGIN = "HippoAD.Origin"
+
+
+def open_result(folder: Path, keep: Node | None = None) -> Case:
+    """Any result folder, wherever it was made. It replaces the case that its scan has already."""
+    result = read_result(folder)
+    if result.status != "ok":
+        raise HippoADError(tr("this scan was refused"), result.message.removesuffix("."), folder)
+    case = Case(_scan_of(folder, result))
+    case.clear(keep)
+    return load_result(folder, case.scan)
+
+
+def case_of(origin: str) -> Case | None:
+    """That of the scan which `open_result` loaded for this input."""
+    scans = slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
+    return next((Case(scan) for scan in scans if scan.GetAttribute(_ORIGIN) == origin), None)
+
 
 def load_result(folder: Path, scan: Node) -> Case:
-    """Add an "ok" result's segmentation, saliency and surfaces to the scene, over `scan`."""
-    case, result = Case(scan), read_result(folder)
-    case.adopt(_segmentation(folder, result, scan), "segmentation", result)
-    if result.predictions:
-        case.adopt(_saliency(folder / files.saliency_names(1)[0], scan), "saliency", result)
-    for side in SIDE_COLOURS:
-        if (name := files.representation_file("mesh", side)) in result.files:
-            case.adopt(
-                _surface(folder / name, f"{scan.GetName()} {side} hippocampus"), side, result
-            )
+    """Add all of an "ok" result to the scene, over `scan`. Nothing is left if a file is bad."""
+    case, result, name = Case(scan), read_result(folder), scan.GetName()
+    try:
+        case.adopt(_segmentation(folder, result, scan), "segmentation")
+        case.adopt(
+            charts.table_node(f"{name} figures", wording.figure_rows(result)), "figures", result
+        )
+        case.adopt(_text(folder / files.REPORT, f"{name} report"), "report")
+        _load_maps(folder, case, len(result.predictions))
+    except (HippoADError, OSError):
+        case.clear()
+        raise
+    if (plot := wording.outlook_plot(result.predictions))["lines"]:
+        chart = charts.new_chart(f"{name} outlook")
+        case.adopt(chart, "outlook")
+        for node in charts.draw(chart, plot, y_range=(0, 1)):
+            case.adopt(node, "curve")
     return case
 
 
-def write_scan(scan: Node, path: Path) -> None:
-    """In the scan's own coordinates: a parent transform moves the result with it instead."""
-    if scan.GetImageData() is None or not scan.GetImageData().GetNumberOfPoints():
-        raise HippoADError("The volume is empty", "Choose a T1-weighted scan")
-    to_world = slicer.vtkMRMLTransformNode.GetMatrixTransformBetweenNodes
+def open_population(folder: Path) -> Case:
+    """What `explain` wrote, on the template."""
+    case = case_of(str(resources.TEMPLATE_T1)) or Case(
+        read_volume(resources.TEMPLATE_T1, "Template")
+    )
+    case.scan.SetAttribute(_ORIGIN, str(resources.TEMPLATE_T1))
+    case.clear()
+    _load_maps(folder, case, models=1)
+    return case
+
+
+def _scan_of(folder: Path, result: Result) -> Node:
+    """The scan itself where it is at hand and unchanged, and else what the result holds of it."""
+    earlier, source = case_of(result.input), Path(result.input)
+    names = (files.CONFORMED, files.CROP)
+    paths = [folder / name for name in names if name in result.files]
+    with suppress(OSError):
+        unchanged = os.path.getmtime(source) <= os.path.getmtime(folder / files.RESULT)  # noqa: PTH204
+        if unchanged and source.name.lower().endswith(SLICER_READS):
+            paths.insert(0, source)
+    scan = None
+    for path in paths:
+        with suppress(HippoADError):
+            scan = read_volume(path, result.id)
+            if path != source or _lies_on(scan, np.array(result.geometry["scan_affine"])):
+                break
+            scan = remove_node(scan)  # type: ignore[func-returns-value]
+    scan = scan or slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", result.id)
+    scan.SetAttribute(_ORIGIN, result.input)
+    if not earlier:
+        return scan
+    earlier.scan.SetAndObserveImageData(scan.GetImageData())
+    earlier.scan.CopyOrientation(scan)
+    remove_node(scan)
+    return earlier.scan
+
+
+def _lies_on(volume: Node, affine: np.ndarray) -> bool:
+    """Slicer reverses the slices of a left-handed volume, and may take another of its headers."""
     matrix = vtk.vtkMatrix4x4()
-    if to_world(scan.GetParentTransformNode(), None, matrix) and matrix.Determinant() < 0:
-        raise HippoADError(
-            "The volume is under a transform that swaps left and right",
-            "Harden or remove the transform",
-        )
-    _write(slicer.vtkMRMLVolumeArchetypeStorageNode(), scan, path)
+    volume.GetIJKToRASMatrix(matrix)
+    reverse = np.diag([1.0, 1, -1, 1])
+    reverse[2, 3] = volume.GetImageData().GetDimensions()[2] - 1
+    found = slicer.util.arrayFromVTKMatrix(matrix)
+    return any(np.allclose(found, each, atol=0.01) for each in (affine, affine @ reverse))
 
 
-def write_segmentation(segmentation: Node, scan: Node, path: Path) -> None:
-    if segmentation.GetTransformNodeID() != scan.GetTransformNodeID():
-        raise HippoADError(
-            "The outline and the scan are under different transforms", "Harden them first"
-        )
-    if segmentation.GetSegmentation().GetSourceRepresentationName() != "Binary labelmap":
-        raise HippoADError(
-            "The outline is not a label map", "Open it in the Segment Editor, which converts it"
-        )
-    _write(slicer.vtkMRMLSegmentationStorageNode(), segmentation, path)
-
-
-def _write(storage: Node, node: Node, path: Path) -> None:
-    """Through a storage node of its own, so that the node keeps the file that it came from."""
-    storage.SetScene(slicer.mrmlScene)
-    storage.SetFileName(str(path))
-    storage.SetUseCompression(False)
-    if not storage.WriteData(node):
-        raise HippoADError(
-            "the file could not be written", "Check the space in Slicer's temporary folder", path
-        )
+def _load_maps(folder: Path, case: Case, models: int) -> None:
+    name = case.scan.GetName()
+    for number in range(1, models + 1):
+        if (path := folder / files.saliency_names(number)[0]).exists():
+            case.adopt(_saliency(path, f"{name} {path.stem}"), path.stem)
+    for kind, side in product((*SHAPES, *BOXES), SIDE_COLOURS):
+        if (path := folder / files.representation_file(kind, side, kind in BOXES)).exists():
+            case.adopt(
+                (_box if kind in BOXES else _shape)(path, f"{name} {side} {kind}"), path.stem
+            )
 
 
 def _segmentation(folder: Path, result: Result, scan: Node) -> Node:
-    labels = _read_volume(folder / files.LABELS, "vtkMRMLLabelMapVolumeNode", "labels")
+    labels = read_volume(folder / files.LABELS, "labels", "vtkMRMLLabelMapVolumeNode")
+    affine = np.array(result.geometry["scan_affine"])
     # NIfTI's reader drops a shear, which a hardened transform can leave in a scan.
-    labels.SetIJKToRASMatrix(
-        slicer.util.vtkMatrixFromArray(np.array(result.geometry["scan_affine"]))
-    )
+    if np.linalg.det(affine) > 0:
+        labels.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(affine))
     node = slicer.mrmlScene.AddNewNodeByClass(
         "vtkMRMLSegmentationNode", f"{scan.GetName()} hippocampi"
     )
     node.CreateDefaultDisplayNodes()
-    node.SetReferenceImageGeometryParameterFromVolumeNode(scan)
+    node.SetReferenceImageGeometryParameterFromVolumeNode(scan if scan.GetImageData() else labels)
     slicer.vtkSlicerSegmentationsModuleLogic.ImportLabelmapToSegmentationNode(labels, node)
     remove_node(labels)
 
@@ -92,46 +147,37 @@ def _segmentation(folder: Path, result: Result, scan: Node) -> Node:
     return node
 
 
-def _saliency(path: Path, scan: Node) -> Node:
-    node = _read_volume(path, "vtkMRMLScalarVolumeNode", f"{scan.GetName()} saliency")
+def _text(path: Path, name: str) -> Node:
+    text = path.read_text(encoding="utf-8")
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTextNode", name)
+    node.SetText(text)
+    node.SetEncoding(vtk.VTK_ENCODING_UTF_8)
+    return node
+
+
+def _saliency(path: Path, name: str) -> Node:
+    node = read_volume(path, name)
     sizes = np.abs(slicer.util.arrayFromVolume(node))
-    limit = float(np.percentile(sizes[sizes > 0], 99)) if sizes.any() else 1.0
-    node.CreateDefaultDisplayNodes()
+    limit = float(np.percentile(sizes[sizes > 0], 99.5)) if sizes.any() else 1.0
+    node.GetDisplayNode().SetAndObserveColorNodeID(colour_node("overlay").GetID())
+    return _windowed(node, -limit, limit)
+
+
+def _box(path: Path, name: str) -> Node:
+    return _windowed(read_volume(path, name), 0, 1)
+
+
+def _windowed(node: Node, low: float, high: float) -> Node:
+    node.GetDisplayNode().AutoWindowLevelOff()
+    node.GetDisplayNode().SetWindowLevelMinMax(low, high)
+    return node
+
+
+def _shape(path: Path, name: str) -> Node:
+    node = read_model(path, name)
     display = node.GetDisplayNode()
-    display.SetAndObserveColorNodeID(colour_node("overlay").GetID())
-    display.AutoWindowLevelOff()
-    display.SetWindowLevelMinMax(-limit, limit)
-    return node
-
-
-def _surface(path: Path, name: str) -> Node:
-    node = _read(slicer.vtkMRMLModelStorageNode(), path, "vtkMRMLModelNode", name)
-    node.CreateDefaultDisplayNodes()
-    node.GetDisplayNode().SetColor(*np.array(NOT_SEEN) / 255)
-    node.GetDisplayNode().SetAmbient(0.25)
-    node.GetDisplayNode().SetDiffuse(0.75)
-    return node
-
-
-def load_sample() -> Node:
-    """The bundled scan, with no file behind it that saving the scene could overwrite."""
-    node = _read_volume(resources.SAMPLE_SCAN, "vtkMRMLScalarVolumeNode", "Colin27")
-    node.CreateDefaultDisplayNodes()
-    return node
-
-
-def _read_volume(path: Path, kind: str, name: str) -> Node:
-    storage = slicer.vtkMRMLVolumeArchetypeStorageNode()
-    storage.SetSingleFile(True)
-    return _read(storage, path, kind, name)
-
-
-def _read(storage: Node, path: Path, kind: str, name: str) -> Node:
-    """The node gets no storage node, so saving the scene writes it anew."""
-    node = slicer.mrmlScene.AddNewNodeByClass(kind, name)
-    storage.SetScene(slicer.mrmlScene)
-    storage.SetFileName(str(path))
-    if not storage.ReadData(node):
-        slicer.mrmlScene.RemoveNode(node)
-        raise HippoADError("Slicer could not read the file", "Run the analysis again", path)
+    display.SetColor(*np.array(NOT_SEEN) / 255)
+    display.SetAmbient(0.25)
+    display.SetDiffuse(0.75)
+    display.SetPointSize(4)
     return node

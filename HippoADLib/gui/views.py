@@ -1,31 +1,47 @@
 """Showing a case in the slice views and the 3D view."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import qt
 import slicer
-import vtk
 from numpy.typing import NDArray
 
-from HippoADLib.gui.case import Case, Node, result_nodes
-from HippoADLib.gui.colour_tables import colour_node, set_not_seen_colour
+from HippoADLib.gui import charts
+from HippoADLib.gui.case import Case, cases, part_of, result_nodes
+from HippoADLib.gui.colour_tables import set_not_seen_colour, set_overlay_threshold
+from HippoADLib.gui.colouring import colour_shapes, overlay_of, scalar_name
+from HippoADLib.gui.scene import BOXES
 
-# Each scalar of the surfaces, with its legend's title.
-COLOURINGS = {
-    "Saliency": "Saliency (+ raises the score)",
-    "Asymmetry": "Asymmetry (mm)",
-    "Thickness": "Thickness (mm)",
-}
-OVERLAY_OPACITY = 0.6
 FIELD_OF_VIEW_MM = 110.0
 # From above and in front, where both hippocampi are seen flat and the left one is on the left.
 CAMERA_OFFSET_MM = np.array([0.0, 100.0, 150.0])
 
 
+@dataclass(frozen=True)
+class Look:
+    """`model` counts from 1. The overlay is clear below `threshold`, a share of its range."""
+
+    representation: str = "mesh"
+    colouring: str = "Saliency"
+    model: int = 1
+    opacity: float = 0.6
+    threshold: float = 0.15
+
+
 def restore_after_import(*_: object) -> None:
     """What a saved scene does not hold: the surfaces' grey, and the camera's clipping range."""
-    if result_nodes():
+    if cases():
         set_not_seen_colour()
-        qt.QTimer.singleShot(0, _reset_clipping)  # once the views hold the surfaces
+        qt.QTimer.singleShot(0, _restore_views)  # once the views hold the surfaces
+
+
+def _restore_views() -> None:
+    """A scene that was saved with no window has no views of its own."""
+    layers = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
+    if cases() and not any(each.GetBackgroundVolumeID() for each in layers):
+        show_case(cases()[0])
+    _reset_clipping()
 
 
 def _reset_clipping() -> None:
@@ -33,86 +49,56 @@ def _reset_clipping() -> None:
         camera.ResetClippingRange()
 
 
-def show_scan(scan: Node) -> None:
-    show_case(Case(scan), colouring="")
-    logics = slicer.app.applicationLogic().GetSliceLogics()
-    for index in range(logics.GetNumberOfItems()):
-        logics.GetItemAsObject(index).FitSliceToAll()
+def show_case(case: Case, look: Look = Look()) -> None:
+    """Bring a case into view. A scan with no result is shown whole."""
+    dress(case, look)
+    if case.nodes:
+        _aim(case, look)
+    else:
+        logics = slicer.app.applicationLogic().GetSliceLogics()
+        for index in range(logics.GetNumberOfItems() if logics else 0):
+            logics.GetItemAsObject(index).FitSliceToAll()
+    if chart := case.part("outlook"):
+        charts.show(chart)
 
 
-def show_case(case: Case, colouring: str) -> None:
-    """Hide other cases, since they would lie over this scan, and bring this one into view."""
-    own = case.nodes
+def dress(case: Case, look: Look) -> None:
+    """Other cases are hidden, since they would lie over this scan."""
+    shapes = case.parts("pointcloud" if look.representation == "pointcloud" else "mesh")
     for node in result_nodes():
-        if not node.IsA("vtkMRMLVolumeNode"):
-            node.SetDisplayVisibility(node in own)
+        if node.IsA("vtkMRMLModelNode") or part_of(node) == "segmentation":
+            node.SetDisplayVisibility(node in shapes or node is case.part("segmentation"))
+    colour_shapes(case, shapes, look.colouring, look.model)
+    # A slice view has two layers, and so one for each side's box.
+    boxes = case.parts(look.representation) if look.representation in BOXES else []
+    layers = (
+        (boxes[0], boxes[-1], 1.0)
+        if boxes
+        else (case.scan, overlay_of(case, look.model), look.opacity)
+    )
     slicer.util.setSliceViewerLayers(
-        background=case.scan, foreground=case.part("saliency"), foregroundOpacity=OVERLAY_OPACITY
+        background=layers[0], foreground=layers[1], foregroundOpacity=layers[2]
     )
-    colour_surfaces(case, colouring)
-    if case.surfaces:
-        _aim(case)
+    set_overlay_threshold(look.threshold)
 
 
-def colour_surfaces(case: Case, colouring: str) -> None:
-    """By one of `COLOURINGS`, on one scale for both sides. Without that scalar they are grey."""
-    shown = [
-        node for node in case.surfaces if node.GetPolyData().GetPointData().HasArray(colouring)
-    ]
-    for node in result_nodes():
-        if legend := slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node):
-            legend.SetVisibility(False)
-    for node in case.surfaces:
-        node.GetDisplayNode().SetScalarVisibility(node in shown)
-    if not shown:
+def _aim(case: Case, look: Look) -> None:
+    """The slices cross in the first hippocampus, at the middle of its saliency's weight."""
+    meshes, scalar = case.parts("mesh"), scalar_name("Saliency", look.model)
+    if meshes:
+        centres = [slicer.util.arrayFromModelPoints(node).mean(0) for node in meshes]
+    else:
+        centres = (
+            list(np.array([*case.result.geometry["centres_mm"].values()])) if case.result else []
+        )
+    if not centres:
         return
-    low, high = _range(case, shown, colouring)
-    for node in shown:
-        display = node.GetDisplayNode()
-        display.SetActiveScalar(colouring, vtk.vtkAssignAttribute.POINT_DATA)
-        display.SetAndObserveColorNodeID(
-            colour_node("diverging" if low < 0 else "sequential").GetID()
-        )
-        display.SetScalarRangeFlag(slicer.vtkMRMLDisplayNode.UseManualScalarRange)
-        display.SetScalarRange(low, high)
-    _show_legend(shown[0], COLOURINGS[colouring])
-
-
-def _range(case: Case, surfaces: list[Node], colouring: str) -> tuple[float, float]:
-    """Saliency has the overlay's range, so that one legend serves both."""
-    if colouring == "Saliency" and (overlay := case.part("saliency")):
-        return (
-            overlay.GetDisplayNode().GetWindowLevelMin(),
-            overlay.GetDisplayNode().GetWindowLevelMax(),
-        )
-    values = np.concatenate(
-        [slicer.util.arrayFromModelPointData(node, colouring) for node in surfaces]
-    )
-    limit = float(np.nanpercentile(np.abs(values), 99))
-    return (0.0 if colouring == "Thickness" else -limit), limit
-
-
-def _show_legend(surface: Node, title: str) -> None:
-    legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(surface)
-    legend.SetTitleText(title)
-    legend.SetLabelFormat(" %.1f ")
-    legend.SetNumberOfLabels(5)
-    legend.GetLabelTextProperty().SetFontFamilyToArial()
-    legend.SetOrientation(slicer.vtkMRMLColorLegendDisplayNode.Horizontal)
-    legend.SetSize(0.17, 0.55)  # the short side, then the long one
-    legend.SetPosition(0.45, 0.02)
-    legend.SetVisibility(True)
-
-
-def _aim(case: Case) -> None:
-    """The slices cross in the first surface, inside the part that the model saw."""
-    first = case.surfaces[0]
-    points = slicer.util.arrayFromModelPoints(first)
-    if first.GetPolyData().GetPointData().HasArray("Saliency"):
-        seen = np.isfinite(slicer.util.arrayFromModelPointData(first, "Saliency"))
-        points = points[seen] if seen.any() else points
-    middle = np.mean([slicer.util.arrayFromModelPoints(node).mean(0) for node in case.surfaces], 0)
-    crossing, centre = _in_world(case, points.mean(0)), _in_world(case, middle)
+    first = centres[0]
+    if meshes and meshes[0].GetPolyData().GetPointData().HasArray(scalar):
+        weights = np.nan_to_num(slicer.util.arrayFromModelPointData(meshes[0], scalar)) ** 2
+        if weights.any():
+            first = np.average(slicer.util.arrayFromModelPoints(meshes[0]), 0, weights)
+    crossing, centre = _in_world(case, first), _in_world(case, np.mean(centres, 0))
 
     for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
         width, height, depth = view.GetFieldOfView()

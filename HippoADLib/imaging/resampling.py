@@ -43,7 +43,8 @@ def block_means(data: Array, blocks: tuple[int, ...]) -> Array:
         if size > 1:
             rows = np.moveaxis(data, axis, 0)
             end = len(rows) // size * size
-            data = np.moveaxis(sum(rows[i:end:size] for i in range(size)) / size, 0, axis)
+            total = sum((rows[i:end:size] for i in range(1, size)), rows[:end:size])
+            data = np.moveaxis(total / size, 0, axis)
     return data
 
 

@@ -4,6 +4,7 @@ import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 import torch
 
@@ -16,8 +17,8 @@ def choose_device(wanted: str) -> str:
     """For "auto", a CUDA GPU if there is one. Apple's lacks some 3D operations."""
     if wanted == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-    if wanted != "cpu" and not present[wanted]():
+    present: Any = torch.backends.mps if wanted == "mps" else torch.cuda
+    if wanted != "cpu" and not present.is_available():
         raise HippoADError(f"torch finds no {wanted} device here", "Use --device cpu")
     return wanted
 

@@ -130,7 +130,7 @@ def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Networ
     with seeded(*job.seed):
         network = lesson.new_network()
     batches = (inputs for inputs, _, _ in samples.batches(training, 100, "cpu"))
-    network.adapt(batches, load_file(lesson.files[0])["faces"].astype(np.intp))
+    network.adapt(batches, list(load_file(lesson.files[0])["faces"].astype(np.intp)))
     if network.covariates:
         network.covariates.standardise.fit([samples.covariates[training]])
     if lesson.start:

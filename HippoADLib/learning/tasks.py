@@ -82,6 +82,10 @@ def _resampled_diagnosis(scores: Array, targets: Array, weights: Array) -> dict[
     }
 
 
+def _resampled_prognosis(scores: Array, targets: Array, weights: Array) -> dict[str, Array]:
+    return {"c_index": bootstrap.concordance(scores, targets, weights, survival.comparable)}
+
+
 TASKS = {
     "diagnosis": Task(
         balanced_cross_entropy,
@@ -94,7 +98,7 @@ TASKS = {
     "prognosis": Task(
         survival.cox_loss,
         lambda scores, targets: {"c_index": survival.c_index(scores, targets)},
-        lambda *resample: {"c_index": bootstrap.concordance(*resample, survival.comparable)},
+        _resampled_prognosis,
         curves.prognosis_curves,
         headline="c_index",
         paper_choice="c_index",

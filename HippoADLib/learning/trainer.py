@@ -20,6 +20,7 @@ from HippoADLib.networks.base import Network
 
 # The running average of the weights looks back over this share of the training.
 AVERAGED_SHARE = 0.08
+NORMALISING_SCANS = 40
 HALVING_EPOCHS = 30
 
 
@@ -85,7 +86,6 @@ class Trainer:
         self._set_rate()
         settings, losses = self.settings, []
         steps = settings.epochs * len(training) / settings.batch
-        pairs = self._averaged_pairs()
         with seeded(*seed, len(self.history)):
             shuffled = training[torch.randperm(len(training))]
             for inputs, covariates, targets in samples.batches(
@@ -93,8 +93,8 @@ class Trainer:
             ):
                 inputs = AUGMENTATIONS[settings.augmentation](inputs, self._voxel_mm)
                 losses.append(self.step(inputs, covariates, targets))
-                for average, current in pairs:
-                    average.lerp_(current, 1 / max(1, AVERAGED_SHARE * steps))
+                self._average(1 / max(1, AVERAGED_SHARE * steps))
+            self._renormalise(samples, shuffled[:NORMALISING_SCANS])
         logits = logits_of(self.judged, samples, validation, settings.batch, self.device)
         if not logits.isfinite().all():
             raise HippoADError("the training diverged", "Try another --seed, and please report it")
@@ -134,11 +134,26 @@ class Trainer:
         share = 0.5 ** (done // HALVING_EPOCHS) if settings.paper_rules else cosine
         self.optimiser.param_groups[0]["lr"] = settings.rate * share
 
-    def _averaged_pairs(self) -> list[tuple[Tensor, Tensor]]:
-        """torch's own averaging would round the spirals' indices."""
-        states = (network.state_dict().values() for network in (self.judged, self.network))
-        pairs = zip(*states, strict=True) if self.judged is not self.network else ()
-        return [(average, current) for average, current in pairs if average.is_floating_point()]
+    @torch.no_grad()
+    def _average(self, share: float) -> None:
+        if self.judged is not self.network:
+            for average, current in zip(
+                self.judged.parameters(), self.network.parameters(), strict=True
+            ):
+                average.lerp_(current, share)
+
+    @torch.no_grad()
+    def _renormalise(self, samples: Samples, indices: Tensor) -> None:
+        """Batch norm's own running statistics lag the averaged weights by many epochs."""
+        norms: list[Any] = [each for each in self.judged.modules() if hasattr(each, "running_mean")]
+        if self.judged is self.network or not norms:
+            return
+        self.judged.eval()
+        for norm in norms:
+            norm.train().reset_running_stats()
+            norm.momentum = None  # the plain mean over the batches
+        for inputs, covariates, _ in samples.batches(indices, 2 * self.settings.batch, self.device):
+            self.judged(inputs, covariates)
 
 
 _PARTS = ("network", "judged", "optimiser")

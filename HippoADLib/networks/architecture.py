@@ -8,8 +8,9 @@ from typing import Any, Literal
 class Architecture:
     """`widths` are the channels of each block, and `dense` those of the layers after them.
 
-    `groups` are PointNet++'s centroids, radius and neighbours at each level. SiLU is smooth, so
-    with it Integrated Gradients converges in a fraction of the steps.
+    `groups` are PointNet++'s centroids, radius and neighbours at each level; if `placed`, its
+    first level also sees where each point lies. SiLU is smooth, so with it Integrated Gradients
+    converges in a fraction of the steps.
     """
 
     name: str
@@ -18,6 +19,7 @@ class Architecture:
     dense: tuple[int, ...] = ()
     dropout: float = 0.0
     groups: tuple[tuple[int, float, int], ...] = ()
+    placed: bool = False
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Architecture":
@@ -28,4 +30,5 @@ class Architecture:
             tuple(stored.get("dense", ())),
             stored.get("dropout", 0.0),
             tuple(map(tuple, stored.get("groups", ()))),
+            stored.get("placed", False),
         )

@@ -7,7 +7,8 @@ ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU, "elu": nn.ELU}
 
 def activation(name: str) -> nn.Module:
     """ReLU works in place at no cost. The others would have to copy their input to do so."""
-    return ACTIVATIONS[name](inplace=name == "relu")
+    layer: nn.Module = ACTIVATIONS[name](inplace=name == "relu")
+    return layer
 
 
 def as_images(boxes: Tensor) -> Tensor:

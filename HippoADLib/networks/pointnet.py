@@ -63,7 +63,8 @@ class PointNet(Network):
             architecture.activation,
             architecture.groups,
         )
-        before = (0, *widths[2::3])
+        self.placed = architecture.placed
+        before = (3 * self.placed, *widths[2::3])
         self.levels = nn.ModuleList(
             SetAbstraction(before[level], widths[3 * level : 3 * level + 3], bend)
             for level in range(len(self.groups))
@@ -75,7 +76,7 @@ class PointNet(Network):
     def read(self, inputs: Tensor, anchor: Tensor | None) -> Tensor:
         points = inputs.flatten(0, 1)
         clouds = points if anchor is None else anchor.expand_as(inputs).flatten(0, 1)
-        features = points[..., :0]
+        features = points[..., : 3 * self.placed]
         for level, indices in zip(self.levels, group_points(clouds, self.groups), strict=True):
             points, features = level(points, features, *indices)
         everything = self.whole(torch.cat([features, points], -1).flatten(0, 1))

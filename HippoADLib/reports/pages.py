@@ -1,6 +1,5 @@
 """HTML pages, each of which needs no other file but the contact sheet."""
 
-import base64
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -8,16 +7,16 @@ from pathlib import Path
 import jinja2
 
 from HippoADLib import resources
-from HippoADLib.reports.plots import line_plot
+from HippoADLib.reports.plots import line_plot, png_address
 from HippoADLib.results import files, wording
 from HippoADLib.results.result import RESEARCH_USE, Result
 
 
 def write_report(result: Result, folder: Path) -> None:
     """One page that needs no other file."""
-    path = folder / files.PICTURE
-    picture = base64.b64encode(path.read_bytes()).decode() if path.exists() else ""
-    (folder / files.REPORT).write_bytes(render("report.html", result=result, picture=picture))
+    paths = (folder / name for name in (files.PICTURE, files.SALIENCY_PICTURE))
+    pictures = {path.name: png_address(path.read_bytes()) for path in paths if path.exists()}
+    (folder / files.REPORT).write_bytes(render("report.html", result=result, pictures=pictures))
 
 
 def contact_sheet(results: Sequence[Result]) -> bytes:

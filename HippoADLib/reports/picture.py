@@ -7,37 +7,49 @@ import PIL.Image
 from PIL import ImageDraw
 from scipy import ndimage
 
-from HippoADLib.imaging.image import Array, Grid, scale_and_shift
+from HippoADLib.imaging.image import Array, Grid, Image, scale_and_shift
+from HippoADLib.imaging.resampling import resample, sample
 from HippoADLib.imaging.template import SIDES, Side
 from HippoADLib.representations.subject import Subject
-from HippoADLib.results.colours import SIDE_COLOURS
+from HippoADLib.results.colours import DIVERGING, SIDE_COLOURS
 
 PIXEL_MM = 0.4
 HEIGHT_MM = 64
 BOX_CENTRE_MM = np.array([0.0, -22.0, -14.0])
 
 
-def write_picture(subject: Subject, path: Path) -> None:
-    """Axial, coronal and each side's sagittal plane, through the middle of the outlines."""
-    centres = {side: _centre(subject, side) for side in SIDES}
+def write_picture(subject: Subject, path: Path, saliency: Image | None = None) -> None:
+    """Axial, coronal and each side's sagittal plane, through the middle of the outlines.
+
+    `saliency`, in the template's space, is drawn instead, through the middle of its weight.
+    """
+    centres = {side: _centre(subject, side, saliency) for side in SIDES}
     middle = np.mean(list(centres.values()), axis=0)
     panels = [
-        _panel(subject, (0, 1, 2), middle[2], 100, ("L", "R")),
-        _panel(subject, (0, 2, 1), middle[1], 100, ("L", "R")),
-        *(_panel(subject, (1, 2, 0), centres[side][0], 64, (side, "front")) for side in SIDES),
+        _panel(subject, saliency, (0, 1, 2), middle[2], 100, ("L", "R")),
+        _panel(subject, saliency, (0, 2, 1), middle[1], 100, ("L", "R")),
+        *(
+            _panel(subject, saliency, (1, 2, 0), centres[side][0], 64, (side, "front"))
+            for side in SIDES
+        ),
     ]
     PIL.Image.fromarray(np.hstack(panels)).save(path, compress_level=3)
 
 
-def _centre(subject: Subject, side: Side) -> Array:
+def _centre(subject: Subject, side: Side, saliency: Image | None) -> Array:
     outline = subject.segmentation.outlines.get(side)
     if outline is None or not len(outline.points):
         return np.asarray(np.add(BOX_CENTRE_MM, (-27 if side == "left" else 27, 0, 0)))
-    return np.asarray(outline.points.mean(0))
+    weights = None
+    if saliency:
+        seen = np.abs(sample(saliency, outline.points)) * saliency.grid.contains(outline.points)
+        weights = seen if seen.any() else None
+    return np.asarray(np.average(outline.points, 0, weights))
 
 
 def _panel(
     subject: Subject,
+    saliency: Image | None,
     axes: tuple[int, int, int],
     at_mm: float,
     width_mm: int,
@@ -54,7 +66,9 @@ def _panel(
     pixels = np.repeat(
         np.clip((values / white) ** 1.5 * 225, 0, 255).astype(np.uint8)[..., None], 3, axis=2
     )
-    for side, outline in subject.segmentation.outlines.items():
+    if saliency:
+        pixels = _tinted(pixels, np.rot90(resample(saliency, grid).data[..., 0]), saliency.data)
+    for side, outline in () if saliency else subject.segmentation.outlines.items():
         inside = np.rot90(outline.mask(grid)[..., 0])
         pixels[inside & ~ndimage.binary_erosion(inside)] = SIDE_COLOURS[side]
     pixels[:, -2:] = 0
@@ -64,3 +78,11 @@ def _panel(
     for x, anchor, mark in zip((4, picture.width - 6), ("la", "ra"), marks, strict=True):
         draw.text((x, 2), mark, "white", anchor=anchor, stroke_width=1, stroke_fill="black")
     return np.asarray(picture)
+
+
+def _tinted(pixels: Array, values: Array, everywhere: Array) -> Array:
+    """The stronger a value is among all of them, the more opaque its colour."""
+    sizes = np.abs(everywhere[everywhere != 0])
+    shares = np.clip(values / (np.percentile(sizes, 99) if sizes.size else 1), -1, 1)[..., None]
+    colours = np.where(shares > 0, DIVERGING[-1], DIVERGING[0])
+    return np.asarray(pixels + 0.85 * np.abs(shares) * (colours - pixels), np.uint8)

@@ -5,16 +5,13 @@ import io
 from collections.abc import Mapping
 from typing import Any
 
-from HippoADLib.results.colours import LINES
+from HippoADLib.results.colours import kind_of_line, line_colours
 
 SIZE_INCHES = (4.0, 3.3)
 
 
 def line_plot(plot: Mapping[str, Any]) -> str:
-    """A plot as `Study` describes it, as an image's address.
-
-    Lines whose names differ only by a last number, as folds' do, share a colour and a label.
-    """
+    """A plot as `Study` describes it, as an image's address."""
     from matplotlib.figure import Figure
 
     figure = Figure(SIZE_INCHES)
@@ -22,13 +19,12 @@ def line_plot(plot: Mapping[str, Any]) -> str:
     axes, labelled = figure.subplots(), {}
     if plot.get("diagonal"):
         axes.plot((0, 1), (0, 1), ":", color="0.6")
+    colours = line_colours(list(plot["lines"]))
     for name, (x, y) in plot["lines"].items():
-        label = name.rstrip("0123456789").rstrip()
-        colour = [
-            part / 255 for part in LINES[list({**labelled, label: 0}).index(label) % len(LINES)]
-        ]
-        few = len(x) <= 5
-        (labelled[label],) = axes.plot(x, y, color=colour, linewidth=1.2, marker="." if few else "")
+        marker = "." if len(x) <= 5 else ""
+        (labelled[kind_of_line(name)],) = axes.plot(
+            x, y, color=colours[name], lw=1.2, marker=marker
+        )
     axes.set(xlabel=plot["x"], ylabel=plot["y"])
     axes.set_title(plot["title"], fontsize=10)
     axes.spines[["top", "right"]].set_visible(False)
@@ -40,4 +36,8 @@ def line_plot(plot: Mapping[str, Any]) -> str:
 def as_address(figure: Any) -> str:
     content = io.BytesIO()
     figure.savefig(content, format="png", dpi=130, metadata={"Software": None})
-    return f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"
+    return png_address(content.getvalue())
+
+
+def png_address(content: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(content).decode()}"

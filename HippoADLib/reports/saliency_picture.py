@@ -33,7 +33,7 @@ def saliency_picture(
     scale = ScalarMappable(
         Normalize(-limit, limit), colours.with_extremes(bad=tuple(np.array(NOT_SEEN) / 255))
     )
-    figure = Figure((8, 5.2 if overlay else 2.9), layout="constrained")
+    figure = Figure((8, 5.2 if overlay else 3.4), layout="constrained")
     panels = figure.subplots(2 if overlay else 1, 2, squeeze=False)
     for axes, (title, up) in zip(panels[0], (("From above", 1), ("From below", -1)), strict=True):
         for side, mesh in meshes.items():

@@ -12,4 +12,6 @@ AUGMENTATIONS = ("mild", "paper", "none")
 BASELINES = ("mean", "black")
 MCI = ("leave-out", "control", "dementia")
 DEVICES = ("auto", "cpu", "cuda", "mps")
+SCALINGS = ("default", "paper")
+SURFACES = ("mesh", "marching-cubes")
 MAX_FOLDS = 50

@@ -11,3 +11,18 @@ LINES = (
 )  # fmt: skip
 # From the smallest value to the largest.
 SEQUENTIAL = ((50, 20, 100), (40, 110, 150), (50, 180, 120), (250, 230, 50))
+
+
+def line_colours(names: list[str]) -> dict[str, tuple[float, ...]]:
+    """From 0 to 1. Lines of one kind share a colour."""
+    kinds = list(dict.fromkeys(map(kind_of_line, names)))
+    return {
+        name: tuple(part / 255 for part in LINES[kinds.index(kind_of_line(name)) % len(LINES)])
+        for name in names
+    }
+
+
+def kind_of_line(name: str) -> str:
+    """Its name without the number of its fold."""
+    kind, _, number = name.rpartition(" ")
+    return kind if kind and number.isdecimal() else name

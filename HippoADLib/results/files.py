@@ -8,6 +8,8 @@ RESULT = "result.json"
 LABELS = "hippocampus.nii.gz"
 TRANSFORM = "scan_to_template.tfm"
 PICTURE = "outline.png"
+SALIENCY_PICTURE = "saliency.png"
+CROP = "t1_crop.nrrd"
 REPORT = "report.html"
 CONFORMED = "t1_conformed.nii.gz"
 REGISTERED = "t1_template.nii.gz"
@@ -23,7 +25,9 @@ SPLITS = "splits.csv"
 LEFT_OUT = "left_out.csv"
 STUDY = "study.json"
 SHARES = "saliency.json"
+COHORT = "cohort.csv"
 CACHE = "cache"
+SCENES = "scenes"
 
 
 def representation_file(name: str, side: str, in_box: bool = False) -> str:

@@ -25,7 +25,7 @@ def assign_ids(scans: Sequence[tuple[str, str]], out: Path) -> list[str]:
     """
     names = [safe_name(name) for name, _ in scans]
     shared = Counter(name.casefold() for name in names)
-    taken, ids = {files.TABLE, files.CONTACT_SHEET}, []
+    taken, ids = {files.TABLE, files.CONTACT_SHEET, files.SCENES}, []
     for name, (_, source) in zip(names, scans, strict=True):
         tagged = f"{name}-{hashlib.sha256(source.encode(errors='replace')).hexdigest()[:6]}"
         own = (out / name).exists() and _is_free(out / name, source)

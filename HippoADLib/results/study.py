@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from HippoADLib.errors import UnreadableError, reading
-from HippoADLib.results import files
+from HippoADLib.results import files, wording
 
 FORMAT = 1
 
@@ -31,6 +31,10 @@ class Study:
     @property
     def complete(self) -> bool:
         return not any(each["refused"] for each in self.left_out)
+
+    @property
+    def simulated(self) -> bool:
+        return wording.SIMULATED in self.sentences
 
     def to_bytes(self) -> bytes:
         return json.dumps({"format": FORMAT, **asdict(self)}).encode()

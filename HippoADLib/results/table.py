@@ -3,9 +3,12 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from HippoADLib.results.result import RISK_YEARS, Result
+from HippoADLib.errors import reading
+from HippoADLib.results import files
+from HippoADLib.results.result import RISK_YEARS, Result, read_result
 
 COLUMNS = (
     "id", "input", "status", "message", "left_mm3", "right_mm3", "score", "model",
@@ -16,7 +19,17 @@ _RISKS = [f"risk_{years}y" for years in RISK_YEARS]
 
 
 def results_table(results: Sequence[Result]) -> bytes:
-    return csv_bytes([_row(result) for result in results], COLUMNS)
+    return csv_bytes([as_row(result) for result in results], COLUMNS)
+
+
+def read_rows(out: Path) -> list[dict[str, Any]]:
+    """Those of a run's results.csv or, if it was stopped before that, of the results it left."""
+    if (out / files.TABLE).exists():
+        with reading(out / files.TABLE, also=(csv.Error,)):
+            lines = io.StringIO((out / files.TABLE).read_text(encoding="utf-8-sig"))
+            return [{name: row[name] for name in COLUMNS} for row in csv.DictReader(lines)]
+    folders = [path.parent for path in sorted(out.glob(f"[!.]*/{files.RESULT}"))]
+    return [as_row(read_result(folder)) for folder in folders or [out]]
 
 
 def csv_bytes(rows: Sequence[Mapping[str, object]], first: Sequence[str] = ()) -> bytes:
@@ -38,7 +51,7 @@ def labelled_name(model: Mapping[str, Any]) -> str:
     return f"{model['name']}{' (simulated data)' * model['simulated']}"
 
 
-def _row(result: Result) -> dict[str, object]:
+def as_row(result: Result) -> dict[str, object]:
     row: dict[str, object] = {name: getattr(result, name) for name in COLUMNS[:4]}
     for number, prediction in enumerate(result.predictions, 1):
         ending, model = "" if number == 1 else f"_{number}", prediction["model"]

@@ -35,6 +35,17 @@ def measurement_rows(result: Result) -> list[tuple[str, str]]:
     ]
 
 
+def figure_rows(result: Result) -> list[tuple[str, str]]:
+    """Every figure of a result, under a header."""
+    rows = [("Figure", "Value"), *measurement_rows(result)]
+    for prediction in result.predictions:
+        name = labelled_name(prediction["model"])
+        rows.append((f"Score, {name}", f"{prediction['score']:.2f}"))
+        risks = ((years, prediction.get(f"risk_{years}y")) for years in RISK_YEARS)
+        rows += [(f"{n}-year risk, {name}", f"{risk:.0%}") for n, risk in risks if risk is not None]
+    return rows
+
+
 def score_sentence(prediction: dict[str, Any]) -> str:
     sentence = f"Score {prediction['score']:.2f} ({_SCORES[prediction['model']['task']]})"
     if "dementia_free" not in prediction:
@@ -60,6 +71,16 @@ def outlook_plot(predictions: list[dict[str, Any]]) -> dict[str, Any]:
         "y": "Dementia-free",
         "lines": lines,
     }
+
+
+def learning_plot(model: str, folds: dict[int, list[dict[str, Any]]]) -> dict[str, Any]:
+    """Of each fold's epochs so far."""
+    lines = {
+        f"{label} {fold}": [list(range(1, len(epochs) + 1)), [round(e[key], 4) for e in epochs]]
+        for label, key in (("training", "loss"), ("validation", "validation_loss"))
+        for fold, epochs in sorted(folds.items())
+    }
+    return {"title": f"{model}: learning curves", "x": "Epoch", "y": "Loss", "lines": lines}
 
 
 def metric_cell(measured: dict[str, Any], name: str, form: str = ".2f") -> str:

@@ -48,8 +48,8 @@ def plan_arms(plan: Plan, entries: Sequence[Entry], options: Options) -> list[Ar
         size = " by ".join(f"{count * box.voxel_mm:g}" for count in box.shape)
         options.on_note(f"The box is narrowed to the {size} mm that the images cover.")
 
-    chosen = {"epochs": plan.epochs, "rate": plan.rate}
-    settings = replace(preset.settings, **{n: value for n, value in chosen.items() if value})
+    usual = preset.settings
+    settings = replace(usual, epochs=plan.epochs or usual.epochs, rate=plan.rate or usual.rate)
     arms = []
     for name in _representations(plan, _hold_surfaces(views, recipe), options):
         kind = REPRESENTATIONS[name]

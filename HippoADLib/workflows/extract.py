@@ -12,9 +12,9 @@ from HippoADLib.representations.catalogue import FIVE, build_input
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results.result import Result
-from HippoADLib.workflows.batch import run_batch
 from HippoADLib.workflows.options import AnyPath, Options, Progress
 from HippoADLib.workflows.outputs import write_representations
+from HippoADLib.workflows.scan_batch import run_batch
 from HippoADLib.workflows.subjects import load_subject
 from HippoADLib.workflows.threads import one_thread
 

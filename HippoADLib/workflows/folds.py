@@ -84,14 +84,14 @@ class _Tracker:
     def tell(self) -> None:
         for name, jobs in self._jobs.items():
             for number, job in enumerate(jobs, 1):
-                self._read(job, f"{name}, fold {number}")
+                self._read(job, name, number)
         work = [self._work(jobs) for jobs in self._jobs.values()]
         paces = [pace for pace, _, _ in work if pace] or [1.0]
         done = sum((pace or mean(paces)) * epochs for pace, epochs, _ in work)
         total = sum((pace or mean(paces)) * expected for pace, _, expected in work)
         self._options.on_step("Training", done / max(total, 1e-9))
 
-    def _read(self, job: FoldJob, name: str) -> None:
+    def _read(self, job: FoldJob, name: str, number: int) -> None:
         if job in self._finished:
             return
         if job.outcome.exists():
@@ -100,7 +100,7 @@ class _Tracker:
             log = json.loads(job.log.read_bytes())
             if log != self._logs.get(job):
                 self._logs[job] = log
-                self._options.on_epochs(name, log["history"])
+                self._options.on_epochs(name, number, log["history"])
 
     def _work(self, jobs: Sequence[FoldJob]) -> tuple[float, float, float]:
         """A model's seconds for each epoch, its epochs so far, and how many it will likely need."""

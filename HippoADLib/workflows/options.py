@@ -29,7 +29,7 @@ class Options:
 
     `axes`, `series` and `covariates` serve the scans whose table does not give their own.
     `on_result` gets each scan's result in order, `on_note` what a person should know, and
-    `on_epochs` a fold's name and its epochs so far.
+    `on_epochs` a model's name, a fold's number and its epochs so far.
     """
 
     aligned: bool = False
@@ -39,7 +39,7 @@ class Options:
     on_step: Progress = ignore
     on_result: Callable[[Result], None] = ignore
     on_note: Callable[[str], None] = ignore
-    on_epochs: Callable[[str, list[dict[str, Any]]], None] = ignore
+    on_epochs: Callable[[str, int, list[dict[str, Any]]], None] = ignore
     axes: str = ""
     series: int | None = None
     covariates: Mapping[str, float] = field(default_factory=dict)

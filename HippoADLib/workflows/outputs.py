@@ -14,7 +14,7 @@ from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.template import SIDES, TEMPLATE_GRID, Side
 from HippoADLib.imaging.writing import write_nifti, write_nrrd, write_transform
 from HippoADLib.representations.catalogue import REPRESENTATIONS
-from HippoADLib.representations.recipe import Recipe
+from HippoADLib.representations.recipe import PAPER_BOX, Recipe
 from HippoADLib.representations.scalars import surface_scalars
 from HippoADLib.representations.shapes import drawn_points
 from HippoADLib.representations.subject import Subject
@@ -39,6 +39,7 @@ def write_segmentation(subject: Subject, folder: Path, result: Result) -> None:
         subject.segmentation.label_map(subject.stored, scan.scan_to_template), folder / files.LABELS
     )
     write_transform(scan.scan_to_template, folder / files.TRANSFORM)
+    write_nrrd(_crop(subject), folder / files.CROP)
     result.measurements = _measurements(subject)
     result.geometry = {
         "aligned": scan.aligned,
@@ -59,6 +60,16 @@ def write_segmentation(subject: Subject, folder: Path, result: Result) -> None:
     result.message = " ".join(
         f"No volume for the {side} hippocampus: {why}." for side, why in causes.items()
     )
+
+
+def _crop(subject: Subject) -> Image:
+    """The scan around both hippocampi, and so with no face: a result opens without its scan."""
+    scan = subject.scan
+    corners = np.concatenate([PAPER_BOX.grid(side).corners() for side in SIDES])
+    part = scan.image.cropped(
+        scan.image.grid.window_around(transform_points(scan.template_to_scan, corners))
+    )
+    return part.with_data((part.data * 255 + 0.5).astype(np.uint8))
 
 
 def _measurements(subject: Subject) -> dict[str, float | None]:

@@ -12,15 +12,16 @@ from HippoADLib.imaging.writing import write_nrrd
 from HippoADLib.learning.model_file import describe
 from HippoADLib.learning.saliency import attribute
 from HippoADLib.learning.saliency_maps import as_map
+from HippoADLib.reports.picture import write_picture
 from HippoADLib.representations.catalogue import build_input, template_vertices
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results import files
 from HippoADLib.results.result import Result
-from HippoADLib.workflows.batch import run_batch
 from HippoADLib.workflows.models import ModelFile
 from HippoADLib.workflows.options import AnyPath, Options, Progress
 from HippoADLib.workflows.outputs import write_representations
+from HippoADLib.workflows.scan_batch import run_batch
 
 
 def predict(
@@ -69,6 +70,9 @@ def _finish(
             file, scalar = files.saliency_names(number)
             if overlay := saliency.on(subject.stored, subject.scan.scan_to_template):
                 write_nrrd(overlay, folder / file)
+                if number == 1:
+                    in_template = overlay.moved(subject.scan.scan_to_template)
+                    write_picture(subject, folder / files.SALIENCY_PICTURE, in_template)
             for side in subject.whole:
                 points = subject.outline(side).mesh.vertices
                 vertices = subject.outline(side).nearest_vertices(points)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from HippoADLib.results.result import Result
-from HippoADLib.workflows.batch import run_batch
 from HippoADLib.workflows.options import AnyPath, Options, ignore
+from HippoADLib.workflows.scan_batch import run_batch
 
 
 def segment(

@@ -12,15 +12,16 @@ from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.simulation import GRID, Anatomy, Person
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.writing import nifti_bytes
+from HippoADLib.results import files
 from HippoADLib.results.summaries import write_summaries
 from HippoADLib.results.table import csv_bytes
-from HippoADLib.workflows.batch import MAX_DEFAULT_JOBS
 from HippoADLib.workflows.failures import WORKER_DIED
 from HippoADLib.workflows.options import AnyPath, Options
 from HippoADLib.workflows.output_folder import claimed
+from HippoADLib.workflows.scan_batch import MAX_DEFAULT_JOBS
 from HippoADLib.workflows.workers import Workers
 
-TABLE, TRUTH, SCANS = "cohort.csv", "truth.json", "scans"
+TABLE, TRUTH, SCANS = files.COHORT, "truth.json", "scans"
 MAX_SUBJECTS, MAX_EFFECT = 20_000, 2.0
 SHARE = 15
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from HippoADLib.cohort.outcomes import DESIGNS
-from HippoADLib.cohort.splits import PARTITIONS, Fold
+from HippoADLib.cohort.splits import Fold
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.cross_validation import CrossValidation
 from HippoADLib.learning.model import Model
@@ -35,7 +35,8 @@ def scored_study(
     readings: Readings,
     metrics: dict[str, dict[str, Any]],
 ) -> Study:
-    task, plots = TASKS[ready.cohort.task], {}
+    task = TASKS[ready.cohort.task]
+    plots: dict[tuple[str, str], dict[str, Any]] = {}
     for name, own in scores.items():
         for kind, plot in task.curves(own, ready.targets, readings[name]).items():
             if "" in plot["lines"]:  # one line for each model, which can share a plot
@@ -76,10 +77,13 @@ def training_study(
     study.tables["Each fold"] = _fold_table(metrics, trained)
     study.tables["Balance of the splits"] = _balance_table(ready, folds, confounders)
     study.tables["Models"] = [
-        ["Model", "What it is"],
+        ["Model", ""],
         *([n, m.card.description] for n, m in models.items()),
     ]
-    study.learning = [_learning_plot(name, each.learning) for name, each in trained.items()]
+    study.learning = [
+        wording.learning_plot(name, {n: run["history"] for n, run in enumerate(each.learning, 1)})
+        for name, each in trained.items()
+    ]
     return study
 
 
@@ -156,28 +160,16 @@ def _balance_table(ready: Ready, folds: Sequence[Fold], confounders: Array) -> l
         for name, column in zip(design.confounders, confounders.T, strict=True)
         if np.isfinite(column).any()
     }
-    rows = [["Fold: test / rest", "Scans", *columns, "Propensity gap"]]
+    rows = [["Fold", "Scans, test / rest", *columns, "Propensity gap"]]
     for number, fold in enumerate(folds, 1):
         parts = (fold.test, np.r_[fold.training, fold.validation])
         means = (" / ".join(_mean(column[part]) for part in parts) for column in columns.values())
         rows.append(
             [str(number), f"{len(parts[0])} / {len(parts[1])}", *means, f"{fold.imbalance:.3f}"]
         )
-    usual = f"Usual worst of {PARTITIONS:,} partitions"
+    usual = "A usual partition"
     return [*rows, [usual, "", *[""] * len(columns), f"{folds[0].usual_imbalance:.3f}"]]
 
 
 def _mean(values: Array) -> str:
-    return f"{np.nanmean(values):.3g}" if np.isfinite(values).any() else "-"
-
-
-def _learning_plot(name: str, runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    lines = {
-        f"{label} {number}": [
-            list(range(1, len(run["history"]) + 1)),
-            [round(epoch[key], 4) for epoch in run["history"]],
-        ]
-        for label, key in (("training", "loss"), ("validation", "validation_loss"))
-        for number, run in enumerate(runs, 1)
-    }
-    return {"title": name, "x": "Epoch", "y": "Loss", "lines": lines}
+    return f"{np.nanmean(values):.2f}" if np.isfinite(values).any() else "-"

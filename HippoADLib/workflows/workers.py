@@ -18,7 +18,11 @@ Answer = TypeVar("Answer")
 POLL_SECONDS = 0.5
 CONNECT_SECONDS = 10
 JOBS_IN_HAND = 500
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    # A worker that goes from scans to training grows by more than loky would take for a leak.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
+}
 
 
 class Workers:
@@ -98,7 +102,7 @@ class Workers:
 
         count = min(self._options.jobs or min(loky.cpu_count(), self._most), wanted)
         return loky.ProcessPoolExecutor(
-            count, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+            count, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
         )
 
     def _cluster(self) -> Any:
@@ -127,11 +131,14 @@ def _awaited(future: Any, waiting: Callable[[], None]) -> Any:
     return future.result()
 
 
-def _end_with(parent: int) -> None:
-    """After `kill -9` of the run, its workers must not go on writing into its folder."""
-    import psutil
-
+def _start_worker(parent: int) -> None:
     logging.disable(logging.ERROR)  # nibabel logs each fault of a damaged header
+    end_with(parent)
+
+
+def end_with(parent: int) -> None:
+    """After `kill -9` of another process, this one must not go on writing into its folders."""
+    import psutil
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

@@ -19,6 +19,13 @@ def host(tmp_path_factory):
 
 
 @pytest.fixture
+def train_ui(host):
+    widget = host.open_module(resources.ROOT.parent / "HippoADTrain" / "HippoADTrain.py")
+    yield widget.panel.ui
+    host.close_module(widget)
+
+
+@pytest.fixture
 def ui(host):
     """The widgets of the real module's panel, over an empty scene."""
     widget = host.open_module(resources.ROOT.parent / "HippoAD" / "HippoAD.py")

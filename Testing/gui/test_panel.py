@@ -1,5 +1,3 @@
-import subprocess
-
 import numpy as np
 import pytest
 import slicer
@@ -9,27 +7,11 @@ from scipy.spatial import cKDTree
 from HippoADLib.gui.case import Case
 from HippoADLib.imaging.image import transform_points
 from HippoADLib.results.colours import SIDE_COLOURS
+from Testing.gui.driving import apply, children, load
 from Testing.helpers import SAMPLE_CENTRES_MM, centre_of, distances, motion, saved, stored_as
 
 # Far from the template's own place, so that a result left in template space would show.
 MOVE = motion((12, -6, 8), (30, -45, 60))
-
-
-def load(host, path):
-    return host.logics["Volumes"].AddArchetypeVolume(str(path), path.name.partition(".")[0])
-
-
-def apply(host, ui):
-    """Press Apply, wait, and return the steps that the progress bar named."""
-    steps = set()
-
-    def finished():
-        steps.add(ui.progressBar.format)
-        return ui.applyButton.enabled
-
-    ui.applyButton.click()
-    host.run_until(finished)
-    return steps
 
 
 def affine_of(volume):
@@ -68,13 +50,13 @@ def test_apply_puts_everything_on_the_scans_hippocampi(host, ui, sample, labels,
         mask, _ = segment_mask(case, side)
         assert distances(centre_of(mask, affine_of(scan)), anatomy) < 4
         assert distances(centre_of(mask, affine_of(scan)), expected) < 0.3
-        points = slicer.util.arrayFromModelPoints(case.part(side))
+        points = slicer.util.arrayFromModelPoints(case.part(f"mesh_{side}"))
         assert (
             cKDTree(transform_points(affine_of(scan), np.argwhere(mask))).query(points)[0].max() < 2
         )
         half = seen[np.sign(seen[:, 0]) == np.sign(SAMPLE_CENTRES_MM[side][0])]
         assert distances(half.mean(0), SAMPLE_CENTRES_MM[side]) < 8
-        saliency = slicer.util.arrayFromModelPointData(case.part(side), "Saliency")
+        saliency = slicer.util.arrayFromModelPointData(case.part(f"mesh_{side}"), "Saliency")
         assert 0.1 < np.isfinite(saliency).mean() < 0.35
         assert (
             cKDTree(transform_points(MOVE, half)).query(points[np.isfinite(saliency)])[0].max()
@@ -87,7 +69,9 @@ def test_apply_puts_everything_on_the_scans_hippocampi(host, ui, sample, labels,
         assert viewer.logic.GetSliceCompositeNode().GetForegroundVolumeID() == overlay.GetID()
     coloured, grey = colour_shares(host.three_d.pixels()[:300])
     assert 0.002 < coloured < grey
-    assert slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(case.part("left")).GetVisibility()
+    assert slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(
+        case.part("mesh_left")
+    ).GetVisibility()
     for words in (
         f"Score {case.result.score:.2f}",
         f"{case.result.measurements['left_mm3']:,.0f} mm³",
@@ -124,11 +108,16 @@ def test_a_result_moves_with_its_scan_and_survives_saving(host, ui, tmp_path):
     ui.scanSelector.currentNode().SetAndObserveTransformNodeID(transform.GetID())
     apply(host, ui)
     assert {
-        node.GetParentTransformNode() for node in Case(ui.scanSelector.currentNode()).nodes
+        node.GetParentTransformNode()
+        for node in Case(ui.scanSelector.currentNode()).nodes
+        if node.IsA("vtkMRMLDisplayableNode")
     } == {transform}
-    ui.colouringBox.currentIndex = 2
+    ui.colouringBox.currentIndex = 3
     assert (
-        Case(ui.scanSelector.currentNode()).part("right").GetDisplayNode().GetActiveScalarName()
+        Case(ui.scanSelector.currentNode())
+        .part("mesh_right")
+        .GetDisplayNode()
+        .GetActiveScalarName()
         == "Thickness"
     )
     ui.colouringBox.currentIndex = 0
@@ -151,11 +140,6 @@ def test_a_refusal_is_shown_in_place_of_a_result(host, ui, data):
 
 @pytest.mark.parametrize("how", ["cancel", "close the scene"])
 def test_stopping_ends_the_whole_process_tree(host, ui, how):
-    def children():
-        return subprocess.run(
-            ["pgrep", "-f", str(host.temporary)], capture_output=True
-        ).stdout.split()
-
     ui.sampleButton.click()
     ui.applyButton.click()
     host.run_until(lambda: len(children()) == 2)
@@ -178,11 +162,14 @@ def test_a_crash_becomes_a_message(host, ui):
 def test_declining_to_install_becomes_a_message(host, ui, monkeypatch):
     asked = {}
 
-    def decline(requirements, constraints, requester):
+    def decline(requirements, constraints, **_):
         asked.update(requirements=requirements, held=constraints.read_text())
         raise RuntimeError("User declined package installation")
 
     monkeypatch.setattr(slicer.packaging, "pip_ensure", decline)
+    monkeypatch.setattr(
+        slicer.packaging, "pip_check", lambda wanted: str(wanted).startswith("torch")
+    )
     ui.sampleButton.click()
     ui.applyButton.click()
     assert "not installed" in ui.problemLabel.text

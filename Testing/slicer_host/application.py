@@ -5,16 +5,14 @@ import os
 import sys
 import time
 import types
-from importlib import metadata
 
 import slicer
 import vtk
-from packaging.requirements import Requirement
 from PySide6 import QtCore, QtWidgets
 
-from Testing.slicer_host import pythonqt
+from Testing.slicer_host import pythonqt, scripting
 from Testing.slicer_host.viewers import SliceViewer, ThreeDViewer, attached
-from Testing.slicer_host.widgets import FormLoader
+from Testing.slicer_host.widgets import FileDialog, FormLoader
 
 LOGICS = {
     "Colors": "vtkSlicerColorLogic",
@@ -22,36 +20,9 @@ LOGICS = {
     "Models": "vtkSlicerModelsLogic",
     "Segmentations": "vtkSlicerSegmentationsModuleLogic",
     "Cameras": "vtkSlicerCamerasModuleLogic",
+    "Plots": "vtkSlicerPlotsLogic",
 }
 SLICES = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
-
-
-class ScriptedLoadableModule:
-    def __init__(self, parent):
-        self.parent = parent
-
-
-class ScriptedLoadableModuleWidget:
-    def __init__(self, parent):
-        self.parent, self.layout = parent, parent.layout()
-
-    def setup(self):
-        """The application adds its developer's section here."""
-
-
-def pip_check(line):
-    requirement = Requirement(line)
-    return metadata.version(requirement.name) in requirement.specifier
-
-
-def pip_ensure(requirements, constraints=None, requester=None):
-    assert all(map(pip_check, requirements)), "the host installs nothing"
-
-
-def provide(name, **members):
-    module = sys.modules[f"slicer.{name}"] = types.ModuleType(f"slicer.{name}")
-    vars(module).update(members)
-    setattr(slicer, name, module)
 
 
 class Application:
@@ -66,16 +37,27 @@ class Application:
 
         self.temporary = folder / "temporary files"
         self.temporary.mkdir()
+        self.settings = QtCore.QSettings(
+            str(folder / "Slicer.ini"), QtCore.QSettings.Format.IniFormat
+        )
+        self.on_startup, self.opened, self.dialog = [], [], FileDialog()
         slicer.app = types.SimpleNamespace(
-            temporaryPath=str(self.temporary), applicationLogic=lambda: self.logic
+            temporaryPath=str(self.temporary),
+            applicationLogic=lambda: self.logic,
+            processEvents=self._process_events,
+            userSettings=lambda: self.settings,
+            connect=lambda signal, slot: {"startupCompleted()": self.on_startup}[signal].append(
+                slot
+            ),
         )
-        sys.modules["qt"] = pythonqt.qt_module(QUiLoader=FormLoader)
-        provide("packaging", pip_check=pip_check, pip_ensure=pip_ensure)
-        provide(
-            "ScriptedLoadableModule",
-            ScriptedLoadableModule=ScriptedLoadableModule,
-            ScriptedLoadableModuleWidget=ScriptedLoadableModuleWidget,
+        sys.modules["qt"] = pythonqt.qt_module(
+            QUiLoader=FormLoader,
+            QFileDialog=self.dialog,
+            QDesktopServices=types.SimpleNamespace(
+                openUrl=lambda url: self.opened.append(url.toLocalFile())
+            ),
         )
+        scripting.provide_all()
         # Like the real launcher, it stays alive as the interpreter's parent.
         self.launcher = folder / "PythonSlicer"
         self.launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
@@ -85,6 +67,10 @@ class Application:
     def _start_scene(self, folder):
         slicer.mrmlScene = self.scene = slicer.vtkMRMLScene()
         self.scene.AddNode(slicer.vtkMRMLCrosshairNode())
+        self.scene.AddNode(slicer.vtkMRMLLayoutNode())
+        plot_view = slicer.vtkMRMLPlotViewNode()
+        plot_view.SetLayoutName("PlotView1")
+        self.scene.AddNode(plot_view)
         slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(self.scene, True)
         self.logic = slicer.vtkSlicerApplicationLogic()
         self.logic.SetMRMLScene(self.scene)
@@ -108,32 +94,49 @@ class Application:
         }
         slicer.modules = types.SimpleNamespace(**modules)
 
-    def open_module(self, path):
-        """Load a module's file as Slicer does, and return its widget, set up and shown."""
+    def load_module(self, path):
+        """Run a module's file as Slicer does at its start."""
         specification = importlib.util.spec_from_file_location(path.stem, path)
-        module = importlib.util.module_from_spec(specification)
+        module = sys.modules[path.stem] = importlib.util.module_from_spec(specification)
         specification.loader.exec_module(module)
-        getattr(module, path.stem)(types.SimpleNamespace(path=str(path)))
+        module.description = types.SimpleNamespace(path=str(path))
+        getattr(module, path.stem)(module.description)
+        return module
+
+    def open_module(self, path):
+        """The module's widget, set up and shown."""
         frame = QtWidgets.QWidget()
         QtWidgets.QVBoxLayout(frame)
-        widget = getattr(module, f"{path.stem}Widget")(pythonqt.Handle(frame))
+        widget = getattr(self.load_module(path), f"{path.stem}Widget")(pythonqt.Handle(frame))
         widget.setup()
+        widget.enter()
         frame.show()
         return widget
+
+    @property
+    def chart(self):
+        """The one that the plot view shows."""
+        return self.scene.GetNodeByID(
+            self.scene.GetFirstNodeByClass("vtkMRMLPlotViewNode").GetPlotChartNodeID()
+        )
+
+    def _process_events(self):
+        self.qt.processEvents()
+        self.raise_slot_errors()
 
     def close_module(self, widget):
         widget.cleanup()
         widget.parent.deleteLater()
         self.qt.sendPostedEvents(None, QtCore.QEvent.Type.DeferredDelete)
         self.scene.Clear(False)
+        self.settings.clear()
         self.raise_slot_errors()
 
     def run_until(self, condition, limit_s=120):
         deadline = time.monotonic() + limit_s
         while not condition():
             assert time.monotonic() < deadline, "the event loop ran out of time"
-            self.qt.processEvents()
-            self.raise_slot_errors()
+            self._process_events()
             time.sleep(0.01)
         self.raise_slot_errors()
 

@@ -13,7 +13,36 @@ def setting(kind, name, default):
 
 
 class ctkCollapsibleButton(QtWidgets.QGroupBox):
+    """Folded, it shows only its title."""
+
+    FOLDED_HEIGHT, ANY_HEIGHT = 24, 16777215
     text = QtCore.Property(str, lambda self: self.title(), lambda self, text: self.setTitle(text))
+    collapsed = QtCore.Property(
+        bool,
+        lambda self: self.maximumHeight() == self.FOLDED_HEIGHT,
+        lambda self, folded: self._fold(folded),
+    )
+
+    def _fold(self, folded):
+        self.setMaximumHeight(self.FOLDED_HEIGHT if folded else self.ANY_HEIGHT)
+        self.setContentsMargins(0, 40 if folded else 20, 0, 0)
+        self.setFlat(folded)
+
+
+class NodeFilter(QtCore.QObject):
+    hiddenNodeIDs = setting("QStringList", "hiddenNodeIDs", [])
+
+
+class FileDialog:
+    """Gives the next of `answers`. As in PythonQt, and unlike PySide, that is only the path."""
+
+    def __init__(self):
+        self.answers = []
+
+    def getOpenFileName(self, parent, title, *more):
+        return str(self.answers.pop(0))
+
+    getSaveFileName = getExistingDirectory = getOpenFileName
 
 
 class qMRMLNodeComboBox(QtWidgets.QWidget):
@@ -30,6 +59,7 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
     def __init__(self, parent):
         super().__init__(parent)
         self._box, self._current = QtWidgets.QComboBox(), None
+        self._filter = NodeFilter(self)
         QtWidgets.QHBoxLayout(self).addWidget(self._box)
         self.layout().setContentsMargins(0, 0, 0, 0)
 
@@ -39,10 +69,15 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
         self.destroyed.connect(lambda: [scene.RemoveObserver(tag) for tag in tags])
         self._follow_scene()
 
+    def sortFilterProxyModel(self):
+        return self._filter
+
     def currentNode(self):
         return self._current
 
     def setCurrentNode(self, node):
+        if node and node.GetID() in self._filter.hiddenNodeIDs:
+            return
         self._box.clear()
         self._box.addItem(node.GetName() if node else self.noneDisplay)
         if node is not self._current:
@@ -51,7 +86,10 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
 
     def _follow_scene(self, *_):
         nodes = [
-            node for node in slicer.mrmlScene.GetNodes() if node.GetClassName() in self.nodeTypes
+            node
+            for node in slicer.mrmlScene.GetNodes()
+            if node.GetClassName() in self.nodeTypes
+            and node.GetID() not in self._filter.hiddenNodeIDs
         ]
         fallback = nodes[0] if nodes and not self.noneEnabled else None
         self.setCurrentNode(self._current if self._current in nodes else fallback)

@@ -1,0 +1,80 @@
+"""What both panels do: run one job at a time, show its progress, and say what went wrong."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import slicer
+from slicer.i18n import tr
+
+from HippoADLib.errors import HippoADError
+from HippoADLib.gui.form import Form
+from HippoADLib.gui.worker import Event
+from HippoADLib.results import wording
+
+
+class BasePanel:
+    """Its form has a `progressBar`, a `cancelButton` and a `problemLabel`."""
+
+    def __init__(
+        self, layout: Any, name: str, logic: Any, choices: dict[str, Sequence[str]]
+    ) -> None:
+        self.logic, self.form = logic, Form(layout, name, logic, choices)
+        self.ui = self.form.ui
+        logic.on_event = self.hear
+        self.on_click(self.ui.cancelButton, self.cancel)
+        self._tag = slicer.mrmlScene.AddObserver(slicer.vtkMRMLScene.StartCloseEvent, self.cancel)
+
+    def close(self) -> None:
+        self.logic.cancel()
+        self.form.close()
+        slicer.mrmlScene.RemoveObserver(self._tag)
+
+    def enter(self) -> None:
+        """The user has come to this module."""
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.logic.worker.busy)
+
+    def on_click(self, button: Any, action: Callable[[], None]) -> None:
+        button.connect("clicked()", lambda: self.guarded(action))
+
+    def guarded(self, action: Callable[[], object]) -> None:
+        """What goes wrong in it is shown in the panel, not only in the console."""
+        if not self.busy:
+            self.hear({"event": "step", "name": tr("Starting"), "done": 0.0, "seconds_left": None})
+        self.say("")
+        try:
+            action()
+        except (HippoADError, OSError) as error:
+            self.say(str(error))
+        self.refresh()
+
+    def then(self, action: Callable[[], object]) -> Callable[[str], None]:
+        """An `on_done` that shows the problem, or else goes on with `action`."""
+        return lambda problem: self.say(problem) if problem else self.guarded(action)
+
+    def cancel(self, *_: object) -> None:
+        if self.busy:
+            self.logic.cancel()
+        self.say("")
+
+    def hear(self, event: Event) -> None:
+        if event["event"] == "step":
+            left = f", {wording.time_left(event['seconds_left'])}" if event["seconds_left"] else ""
+            self.ui.progressBar.value = round(100 * event["done"])
+            self.ui.progressBar.format = event["name"] + left
+
+    def say(self, problem: str) -> None:
+        self.ui.problemLabel.text = problem
+        self.ui.problemLabel.visible = bool(problem)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.ui.progressBar.visible = self.ui.cancelButton.visible = self.busy
+
+    def needed(self, name: str, what: str) -> str:
+        """A path that must be filled in."""
+        if path := self.form.value(name):
+            return str(path)
+        raise HippoADError(tr("Something is missing"), tr("Choose {what}").format(what=what))

@@ -1,0 +1,76 @@
+"""A `hippoad` command under Slicer with no window: no dialog, and always a status."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import slicer
+
+from HippoADLib.errors import HippoADError
+from HippoADLib.gui import installer, scene, views
+from HippoADLib.gui.logic import needs_of
+from HippoADLib.gui.worker import NO_WINDOW, python_command, temporary_folder
+from HippoADLib.results import files
+from HippoADLib.results.summaries import check_summaries, write_summaries
+from HippoADLib.results.table import read_rows
+
+
+def run_unattended(words: Sequence[str], install: bool, scenes_of: Path | None) -> int:
+    """`scenes_of` is the output folder, if a scene is to be saved for each of its scans."""
+    try:
+        if install:
+            installer.ensure_dependencies(needs_of(words), ask=False)
+        elif not installer.is_installed(needs_of(words)):
+            raise HippoADError(
+                "Python packages are missing", "Add --install to have them installed"
+            )
+        table = scenes_of / files.TABLE if scenes_of else None
+        before = _written_at(table)
+        status = _run(words)
+        if scenes_of and _written_at(table) not in (None, before):
+            _save_scenes(scenes_of.absolute())
+    except (HippoADError, OSError) as error:
+        print(f"hippoad: {error}", file=sys.stderr)
+        return 1
+    return status
+
+
+def _run(words: Sequence[str]) -> int:
+    """Its output goes through Python's, since Slicer has no terminal of its own on Windows."""
+    command = python_command("from HippoADLib.cli.main import main; sys.exit(main(sys.argv[1:]))")
+    with subprocess.Popen(
+        [*command, *words],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        creationflags=NO_WINDOW,
+    ) as child:
+        for line in child.stdout or ():
+            print(line, end="", flush=True)
+    if child.returncode not in (0, 1, 2):
+        cause = f"the work stopped with status {child.returncode}"
+        raise HippoADError(cause, "If memory ran short, lower --jobs; what was finished is kept")
+    return child.returncode
+
+
+def _written_at(path: Path | None) -> int | None:
+    return path.stat().st_mtime_ns if path and path.exists() else None
+
+
+def _save_scenes(out: Path) -> None:
+    (out / files.SCENES).mkdir(exist_ok=True)
+    for row in read_rows(out):
+        name = f"{files.SCENES}/{row['id']}.mrb"
+        check_summaries(out, [name])
+        (out / name).unlink(missing_ok=True)  # an old scene must not pass for a refused scan's
+        if row["status"] == "ok":
+            slicer.mrmlScene.Clear(False)
+            views.show_case(scene.open_result(out / row["id"]))
+            with temporary_folder() as folder:
+                bundle = Path(folder, f"{row['id']}.mrb")
+                if not slicer.mrmlScene.WriteToMRB(str(bundle)):
+                    raise HippoADError("the scene could not be saved", "Check the disk", out / name)
+                write_summaries(out, {name: bundle.read_bytes()})

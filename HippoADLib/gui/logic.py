@@ -1,0 +1,164 @@
+"""What the two modules do, for their panels and for Slicer's Python console.
+
+Each method waits for its work, while the window stays alive, and raises `HippoADError` if it
+fails. Keywords are the command line's options: `jobs=2`, `aligned=True`, `covariates="age,sex"`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from slicer.i18n import tr
+
+from HippoADLib.errors import HippoADError
+from HippoADLib.gui import model_list, scene, views
+from HippoADLib.gui.analysis import Analysis
+from HippoADLib.gui.case import Case, Node
+from HippoADLib.gui.installer import ensure_dependencies
+from HippoADLib.gui.worker import Event, Worker
+from HippoADLib.results import files
+from HippoADLib.results.model_header import SUFFIX, model_path, read_header
+from HippoADLib.results.study import Study, read_study
+from HippoADLib.results.table import read_rows
+
+AnyPath = str | PathLike[str]
+
+
+def option_words(options: Mapping[str, Any]) -> list[str]:
+    """What is None, False or "" is left out; a list repeats its option."""
+    words = []
+    for name, given in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None and value is not False and value != "":
+                words.append(flag if value is True else f"{flag}={value}")
+    return words
+
+
+def absolute(path: AnyPath) -> str:
+    return str(Path(path).expanduser().absolute())
+
+
+class Logic:
+    """A panel hears of the work through `on_event`, and calls `cancel` to end it."""
+
+    def __init__(self, warm: bool = False) -> None:
+        self.worker = Worker(warm)
+        self.on_event: Callable[[Event], None] = lambda event: None
+
+    def start(self, words: Sequence[str], on_done: Callable[[str], None]) -> None:
+        """Any `hippoad` command, without waiting. `on_done` gets what went wrong, or ""."""
+        ensure_dependencies(needs_of(words))
+        self.worker.start(words, lambda event: self.on_event(event), on_done)
+
+    def cancel(self) -> None:
+        self.worker.stop()
+
+    def run(self, *words: str, **options: Any) -> None:
+        self._waited(lambda done: self.start([*words, *option_words(options)], done))
+
+    def _waited(self, start: Callable[[Callable[[str], None]], None]) -> None:
+        problems: list[str] = []
+        start(problems.append)
+        self.worker.wait()
+        if problems != [""]:
+            cause = problems[0] if problems else tr("The work was cancelled")
+            raise HippoADError(cause.removesuffix("."), tr("Nothing was changed in the scene"))
+
+
+class AnalysisLogic(Logic):
+    def __init__(self) -> None:
+        super().__init__(warm=True)
+        self.analysis: Analysis | None = None
+
+    def analyse(
+        self, scan: Node | AnyPath, outline: Node | AnyPath | None = None, **options: Any
+    ) -> Case:
+        """A volume or a file, with a segmentation node or another tool's file if there is one."""
+        self._waited(lambda done: self.start_analysis(scan, outline, options, done))
+        assert self.analysis and self.analysis.case
+        views.show_case(self.analysis.case)
+        return self.analysis.case
+
+    def start_analysis(
+        self, scan: Any, outline: Any, options: Mapping[str, Any], on_done: Callable[[str], None]
+    ) -> None:
+        words = option_words(options)
+        ensure_dependencies(words)
+        scan, outline = (
+            Path(absolute(x)) if isinstance(x, str | PathLike) else x for x in (scan, outline)
+        )
+        self.analysis = Analysis(
+            self.worker, scan, outline, words, lambda e: self.on_event(e), on_done
+        )
+
+    def cancel(self) -> None:
+        super().cancel()
+        if self.analysis:
+            self.analysis.close()
+
+    def batch(
+        self, scans: AnyPath, out: AnyPath, command: str = "predict", **options: Any
+    ) -> list[dict[str, str]]:
+        """A folder or a cohort table. Returns the rows of results.csv."""
+        self.run(command, absolute(scans), out=absolute(out), **options)
+        return read_rows(Path(absolute(out)))
+
+    def open(self, folder: AnyPath) -> Case:
+        """One scan's result folder."""
+        case = scene.open_result(Path(absolute(folder)))
+        views.show_case(case)
+        return case
+
+    def export_report(self, case: Case, path: AnyPath) -> None:
+        report = case.part("report")
+        if report is None:
+            raise HippoADError(tr("This scan has no report"), tr("Press Apply"))
+        files.write_whole(Path(path), report.GetText().encode())
+
+
+class TrainingLogic(Logic):
+    def simulate(self, out: AnyPath, **options: Any) -> Path:
+        """Returns the cohort's table."""
+        self.run("simulate", out=absolute(out), **options)
+        return Path(absolute(out), files.COHORT)
+
+    def train(self, cohort: AnyPath, out: AnyPath, **options: Any) -> Study:
+        """The models join HippoAD's list."""
+        self.run("train", absolute(cohort), out=absolute(out), **options)
+        return self.open(out)
+
+    def evaluate(self, model: AnyPath, cohort: AnyPath, out: AnyPath, **options: Any) -> Study:
+        self.run(
+            "evaluate", str(model_path(str(model))), absolute(cohort), out=absolute(out), **options
+        )
+        return self.open(out)
+
+    def explain(self, model: AnyPath, cohort: AnyPath, out: AnyPath, **options: Any) -> Study:
+        """Shows the population's saliency on the template."""
+        self.run(
+            "explain", str(model_path(str(model))), absolute(cohort), out=absolute(out), **options
+        )
+        return self.open(out)
+
+    def open(self, folder: AnyPath) -> Study:
+        """What any of the three wrote, wherever it ran."""
+        place = Path(absolute(folder))
+        study = read_study(place)
+        for name in study.models:
+            model_list.add_model(place / Path(name).name)
+        if not study.metrics:
+            case = scene.open_population(place)
+            case.mark_simulated(study.simulated)
+            views.show_case(case)
+        return study
+
+
+def needs_of(words: Sequence[str]) -> list[str]:
+    """The words that decide which extras a command needs. To evaluate needs what training did."""
+    if words[0] == "evaluate":
+        models = [word for word in words if word.endswith(SUFFIX)]
+        return [*words, *(read_header(model_path(model))["task"] for model in models)]
+    trains = words[0] == "train" and "--check" not in words
+    return [word for word in words if trains or word.startswith("--scheduler")]
