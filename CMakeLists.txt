@@ -106,6 +106,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/networks/base.py
   HippoADLib/networks/catalogue.py
   HippoADLib/networks/convnet.py
+  HippoADLib/networks/fast_paths.py
   HippoADLib/networks/layers.py
   HippoADLib/networks/point_groups.py
   HippoADLib/networks/pointnet.py

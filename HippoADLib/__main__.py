@@ -1,8 +1,6 @@
 """`python -m HippoADLib` is the `hippoad` command."""
 
-import sys
-
-from HippoADLib.cli.main import main
+from HippoADLib.cli.main import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -1,16 +1,19 @@
 """The entry point of `hippoad` and `python -m HippoADLib`."""
 
 import argparse
+import gc
 import io
 import logging
 import sys
 from dataclasses import fields
+from typing import NoReturn
 
 from HippoADLib.cli.arguments import parse
 from HippoADLib.cli.commands import COMMANDS, list_models
 from HippoADLib.cli.printing import JsonPrinter, TextPrinter
 from HippoADLib.errors import HippoADError
 from HippoADLib.workflows.options import Options
+from HippoADLib.workflows.workers import GARBAGE_THRESHOLD
 
 INTERRUPTED = 130
 
@@ -34,6 +37,17 @@ def main(words: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def run() -> NoReturn:
+    """`main` as a whole process, without the second that Python spends on torch's objects.
+
+    Collecting garbage during the imports frees nothing, nor does taking them apart at the end.
+    """
+    gc.set_threshold(GARBAGE_THRESHOLD)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def _options(arguments: argparse.Namespace, printer: TextPrinter) -> Options:

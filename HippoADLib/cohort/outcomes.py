@@ -69,7 +69,7 @@ def times_to_dementia(table: Table, _mci: str) -> Outcomes:
     ]
     longest = max((time or 0 for _, time in cells), default=0)
     unnamed = table.headers[column].casefold() == "time"
-    if unnamed and longest and not PLAUSIBLE_MONTHS[0] < longest <= PLAUSIBLE_MONTHS[1]:
+    if unnamed and not table.problems and not PLAUSIBLE_MONTHS[0] < longest <= PLAUSIBLE_MONTHS[1]:
         raise UnreadableError(
             f"the longest time is {longest:g}, so its unit may not be months",
             "Name the column time_months, time_years or time_days",

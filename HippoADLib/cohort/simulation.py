@@ -76,15 +76,10 @@ class Anatomy:
 
     @classmethod
     def of(cls, t1: Array, hippocampi: Array) -> "Anatomy":
-        inside, outside = map(ndimage.distance_transform_edt, (hippocampi, ~hippocampi))
-        depth = ndimage.gaussian_filter(np.where(hippocampi, inside - 0.5, 0.5 - outside), 0.6)
-        points, outward = (
-            GRID.points(),
-            -np.stack(np.gradient(ndimage.gaussian_filter(depth, 1.5)), -1),
-        )
-        as_left = np.where(points[..., :1] > 0, (-1, 1, 1), 1)
-        exposed = np.clip(0.3 + 2 * (outward * as_left) @ TOWARDS_HORN, 0, 1)
-        near = np.exp(-((points * as_left - PLANTED_MM) ** 2).sum(-1) / (2 * PLANTED_SIGMA_MM**2))
+        depth, points = depth_inside(hippocampi), GRID.points()
+        exposed = facing_horn(depth, GRID)
+        apart_mm = np.linalg.norm(points * _as_left(points) - PLANTED_MM, axis=-1)
+        near = np.exp(-((apart_mm / PLANTED_SIGMA_MM) ** 2) / 2)
         fields = (t1 / np.percentile(t1, 90), depth, exposed, exposed * near)
         return cls(*(field.astype(np.float32) for field in fields))
 
@@ -105,9 +100,31 @@ def _wasted(anatomy: Anatomy, person: Person, random: np.random.Generator) -> Ar
     """The outer layer of the hippocampus turns into fluid."""
     aged_mm = max(0.0, THINNING_MM_PER_YEAR * (person.age - 55) + random.normal(0, 0.15))
     lost_mm = aged_mm * anatomy.exposed + DEPTH_MM * person.severity * anatomy.planted
-    # Each voxel's share between the old surface and the new one.
-    lost = np.clip(anatomy.depth_mm + 0.5, 0, 1) - np.clip(anatomy.depth_mm - lost_mm + 0.5, 0, 1)
-    return np.asarray(anatomy.t1 + lost * (np.minimum(anatomy.t1, FLUID) - anatomy.t1), np.float32)
+    return peeled(anatomy.t1, anatomy.depth_mm, lost_mm, FLUID)
+
+
+def depth_inside(hippocampi: Array) -> Array:
+    """In voxels, and negative outside."""
+    inside, outside = map(ndimage.distance_transform_edt, (hippocampi, ~hippocampi))
+    return np.asarray(
+        ndimage.gaussian_filter(np.where(hippocampi, inside - 0.5, 0.5 - outside), 0.6)
+    )
+
+
+def facing_horn(depth: Array, grid: Grid) -> Array:
+    """From 0 to 1, on a grid along the template's axes."""
+    outward = -np.stack(np.gradient(ndimage.gaussian_filter(depth, 1.5)), -1)
+    return np.asarray(np.clip(0.3 + 2 * (outward * _as_left(grid.points())) @ TOWARDS_HORN, 0, 1))
+
+
+def peeled(t1: Array, depth: Array, lost: Array, fluid: Array | float) -> Array:
+    """Fluid takes each voxel's share between the old surface and the new one."""
+    share = np.clip(depth + 0.5, 0, 1) - np.clip(depth - lost + 0.5, 0, 1)
+    return np.asarray(t1 + share * (np.minimum(t1, fluid) - t1), np.float32)
+
+
+def _as_left(points: Array) -> Array:
+    return np.where(points[..., :1] > 0, (-1, 1, 1), 1)
 
 
 def _smooth(random: np.random.Generator, span_mm: float, count: int = 1) -> Array:

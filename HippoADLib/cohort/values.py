@@ -108,7 +108,9 @@ def date(text: str, day_is_first: bool | None) -> datetime.date:
     try:
         # Two defaults show a part that is missing, which the parser would fill in.
         found, other = (
-            parser.parse(text, default, dayfirst=bool(numeric and day_is_first), ignoretz=True)
+            parser.parse(
+                text, default=default, dayfirst=bool(numeric and day_is_first), ignoretz=True
+            )
             for default in (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3))
         )
     except (ValueError, OverflowError):

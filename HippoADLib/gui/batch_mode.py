@@ -38,7 +38,7 @@ def run_unattended(words: Sequence[str], install: bool, scenes_of: Path | None) 
 
 def _run(words: Sequence[str]) -> int:
     """Its output goes through Python's, since Slicer has no terminal of its own on Windows."""
-    command = python_command("from HippoADLib.cli.main import main; sys.exit(main(sys.argv[1:]))")
+    command = python_command("from HippoADLib.cli.main import run; run()")
     with subprocess.Popen(
         [*command, *words],
         stdin=subprocess.DEVNULL,

@@ -3,7 +3,7 @@
 import ctypes
 import platform
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -21,15 +21,6 @@ def choose_device(wanted: str) -> str:
     if wanted != "cpu" and not present.is_available():
         raise HippoADError(f"torch finds no {wanted} device here", "Use --device cpu")
     return wanted
-
-
-def fast_precision(device: str) -> AbstractContextManager[object]:
-    """bfloat16 where the hardware has it. Elsewhere it is emulated, and slower than float32."""
-    if device == "cuda":
-        native = torch.cuda.get_device_capability()[0] >= 8
-    else:
-        native = device == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-    return torch.autocast(device, torch.bfloat16) if native else nullcontext()
 
 
 def keep_freed_memory() -> None:

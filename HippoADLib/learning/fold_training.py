@@ -132,7 +132,8 @@ def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Networ
     batches = (inputs for inputs, _, _ in samples.batches(training, 100, "cpu"))
     network.adapt(batches, list(load_file(lesson.files[0])["faces"].astype(np.intp)))
     if network.covariates:
-        network.covariates.standardise.fit([samples.covariates[training]])
+        loss = TASKS[lesson.task].loss
+        network.covariates.fit(samples.covariates[training], samples.targets[training], loss)
     if lesson.start:
         network.load_state_dict(load_state(lesson.start), strict=False)
     return network

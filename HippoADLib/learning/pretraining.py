@@ -17,16 +17,16 @@ from HippoADLib.learning.trainer import Objective, Trainer, seeded
 from HippoADLib.networks.base import Inputs
 from HippoADLib.networks.catalogue import build_network
 
-EPOCHS, RATE, BATCH = 70, 4e-3, 16
+EPOCHS, RATE, BATCH = 50, 4e-3, 16
 VALIDATION_EVERY = 8
 
 
-def pretrain(lesson: Lesson, volumes: Array, seed: int) -> dict[str, Tensor]:
+def pretrain(lesson: Lesson, volumes: Array, people: Array, seed: int) -> dict[str, Tensor]:
     """The weights. `volumes` are (scans, sides) for the lesson's files. Less is a higher logit."""
     inputs = InputFiles(lesson.files)[torch.arange(len(volumes))]
     boxes = inputs.flatten(0, 1)[:, None]
     targets = torch.from_numpy((volumes.mean() - volumes) / volumes.std()).float().view(-1, 1)
-    held = torch.arange(len(boxes)) // inputs.shape[1] % VALIDATION_EVERY == 0
+    held = torch.from_numpy(people.repeat(inputs.shape[1]) % VALIDATION_EVERY == 0)
     settings = replace(lesson.settings, epochs=EPOCHS, rate=RATE, batch=BATCH, patience=None)
     with seeded(seed):
         network = build_network(lesson.architecture, Inputs(tuple(boxes.shape[1:])))

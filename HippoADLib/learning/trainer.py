@@ -13,10 +13,10 @@ from torch import Tensor
 
 from HippoADLib.errors import HippoADError
 from HippoADLib.learning.augmentation import AUGMENTATIONS
-from HippoADLib.learning.devices import fast_precision
 from HippoADLib.learning.presets import Settings
 from HippoADLib.learning.samples import Samples
 from HippoADLib.networks.base import Network
+from HippoADLib.networks.fast_paths import fast_precision
 
 # The running average of the weights looks back over this share of the training.
 AVERAGED_SHARE = 0.08

@@ -1,6 +1,6 @@
 """What all the predicting networks have in common."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +56,22 @@ class StandardLinear(nn.Module):
         self.standardise, self.linear = Standardise([count]), nn.Linear(count, 1)
         for parameter in self.linear.parameters():
             nn.init.zeros_(parameter)
+
+    def fit(
+        self, values: Tensor, targets: Tensor, loss: Callable[[Tensor, Tensor], Tensor]
+    ) -> None:
+        """On its own, with a slight ridge. Beside it, a network would learn the noise first."""
+        self.standardise.fit([values])
+        optimiser = torch.optim.LBFGS(self.parameters(), line_search_fn="strong_wolfe")
+
+        def cost() -> Tensor:
+            optimiser.zero_grad()
+            ridge = (self.linear.weight * LINEAR_GAIN).square().sum() / (2 * len(values))
+            total = loss(self(values), targets) + ridge
+            total.backward()
+            return total
+
+        optimiser.step(cost)
 
     def forward(self, values: Tensor) -> Tensor:
         logits: Tensor = self.linear(self.standardise(values))

@@ -7,14 +7,14 @@ from torch import Tensor, nn
 
 from HippoADLib.networks.architecture import Architecture
 from HippoADLib.networks.base import Inputs, Network
+from HippoADLib.networks.fast_paths import MIN_ROUNDED_EDGE
 from HippoADLib.networks.layers import activation, as_images, conv_norm
 
 
 class ConvNet(Network):
-    tolerates_rounding = True
-
     def __init__(self, architecture: Architecture, inputs: Inputs) -> None:
         super().__init__(architecture, inputs)
+        self.tolerates_rounding = min(inputs.shape[1:]) >= MIN_ROUNDED_EDGE
         widths, bend = architecture.widths, activation(architecture.activation)
         self.layers = nn.Sequential()
         for before, after in pairwise((1, *widths)):

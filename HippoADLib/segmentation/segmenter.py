@@ -10,6 +10,7 @@ from HippoADLib import resources
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.template import SIDES, Box, Side
+from HippoADLib.networks.fast_paths import fast_precision, fold_batch_norms
 from HippoADLib.networks.unet import UNet
 from HippoADLib.segmentation.cleaning import main_piece
 from HippoADLib.segmentation.outline import BUILT_IN, Certainty, Outline, Segmentation
@@ -34,8 +35,8 @@ def _outline(scan: RegisteredScan, side: Side, device: str) -> Outline:
     grid = BOX.grid(side)
     covered = scan.covers(grid)
     inputs = torch.from_numpy(network_input(scan.sample(grid).data, covered))[None]
-    with torch.inference_mode():
-        everywhere = _network(device)(inputs.to(device))[0, 0].sigmoid().cpu().numpy()
+    with torch.inference_mode(), fast_precision(device):
+        everywhere = _network(device)(inputs.to(device))[0, 0].float().sigmoid().cpu().numpy()
     probability = everywhere * covered
     share = main_piece(Image(probability, grid.affine))
     solid = share.data > 0.5
@@ -50,4 +51,5 @@ def _outline(scan: RegisteredScan, side: Side, device: str) -> Outline:
 def _network(device: str) -> UNet:
     network = UNet(inputs=2, outputs=1)
     network.load_state_dict(load_file(resources.SEGMENTER))
-    return network.eval().to(device)
+    fold_batch_norms(network.eval())
+    return network.to(device)

@@ -42,7 +42,8 @@ def with_head_start(
     if not start.exists():
         options.on_step("Pretraining", 0.0)
         volumes = np.array([load_file(own[1].file)["input"][:, 0] for _, own in others])
+        people = np.unique([person_of(entry.name) for entry, _ in others], return_inverse=True)[1]
         keep_freed_memory()
         with one_thread():
-            save_state(pretrain(first, volumes, plan.seed), start)
+            save_state(pretrain(first, volumes, people, plan.seed), start)
     return replace(lesson, start=start), marks

@@ -8,6 +8,7 @@ from typing import Any
 from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.learning.model import Model
 from HippoADLib.learning.model_file import describe, load_model
+from HippoADLib.networks.fast_paths import fold_batch_norms
 from HippoADLib.results import files
 from HippoADLib.results.model_header import bundled_models, model_path, read_header
 
@@ -40,4 +41,5 @@ def _loaded(file: ModelFile, device: str) -> Model:
     model = load_model(file.path, device)
     if files.digest(file.path) != file.digest:
         raise UnreadableError("the model changed during the run", "Run it again", file.path)
+    fold_batch_norms(model.ensemble)
     return model

@@ -28,7 +28,8 @@ from HippoADLib.workflows.workers import Workers
 
 _CODE = (
     "imaging/*.py", "segmentation/*.py", "surfaces/*.py", "quality/*.py", "representations/*.py",
-    "networks/unet.py", "networks/layers.py", "workflows/subjects.py", "workflows/prepared.py",
+    "networks/unet.py", "networks/layers.py", "networks/fast_paths.py",
+    "workflows/subjects.py", "workflows/prepared.py",
 )  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """Running jobs in this process, in one for each core, or on a Dask cluster."""
 
+import gc
 import logging
 import os
 import threading
@@ -18,6 +19,8 @@ Answer = TypeVar("Answer")
 POLL_SECONDS = 0.5
 CONNECT_SECONDS = 10
 JOBS_IN_HAND = 500
+# New objects between collections. Python's own 700 makes torch's import take a fifth longer.
+GARBAGE_THRESHOLD = 200_000
 _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     # A worker that goes from scans to training grows by more than loky would take for a leak.
@@ -133,6 +136,7 @@ def _awaited(future: Any, waiting: Callable[[], None]) -> Any:
 
 def _start_worker(parent: int) -> None:
     logging.disable(logging.ERROR)  # nibabel logs each fault of a damaged header
+    gc.set_threshold(GARBAGE_THRESHOLD)
     end_with(parent)
 
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from HippoADLib.imaging.conforming import conform, freesurfer_grid
 from HippoADLib.imaging.image import Grid, Image
 from HippoADLib.imaging.reading import read_image
-from HippoADLib.imaging.resampling import resample, shrink
+from HippoADLib.imaging.resampling import resample, shrink, smooth
 from Testing.helpers import motion, stored_as
 
 SLOPE = np.array([0.3, -0.2, 0.5])
@@ -53,3 +54,13 @@ def test_conforming_gives_freesurfers_own_grid_and_values(data, name):
     inner = np.s_[60:200, 60:200, 60:200]
     values = resample(conform(cropped), grid).data[inner]
     assert np.corrcoef(values.ravel(), orig.data[inner].ravel())[0, 1] > 0.999
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_smoothing_is_scipys(seed):
+    image = Image(
+        np.random.default_rng(seed).random((9, 14, 11), np.float32), np.diag([1, 2, 0.7, 1])
+    )
+    sigma = 2.5 / image.grid.spacing_mm
+    expected = ndimage.gaussian_filter(image.data, sigma, mode="nearest", truncate=3)
+    np.testing.assert_allclose(smooth(image, 2.5).data, expected, atol=1e-5)

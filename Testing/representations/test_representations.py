@@ -71,7 +71,7 @@ def test_points_are_seeded_distinct_and_on_the_surface(subject, built, surface):
 def test_outlines_from_another_tool_need_insisting(subject):
     other = replace(subject, segmentation=Segmentation("freesurfer", subject.segmentation.outlines))
     mask, roi = (with_provenance(Recipe(name), subject) for name in ("mask", "roi"))
-    with pytest.raises(RefusalError, match="learned from built-in outlines"):
+    with pytest.raises(RefusalError, match="learns from built-in outlines"):
         build_input(other, mask)
     assert build_input(other, mask, any_source=True).any()
     assert build_input(other, roi).any()  # which reads no outline

@@ -3,10 +3,10 @@ import csv
 import pytest
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.reports.pages import write_contact_sheet
+from HippoADLib.reports.pages import contact_sheet
 from HippoADLib.results.folder import assign_ids, draft_folder, publish
 from HippoADLib.results.result import Result
-from HippoADLib.results.table import write_table
+from HippoADLib.results.table import results_table
 
 
 def write(out, content, source="/a.nii"):
@@ -55,8 +55,8 @@ def test_a_new_result_keeps_what_the_user_added_or_changed(tmp_path):
 
 def test_users_text_stays_text(tmp_path):
     result = Result("a", "=cmd()", "failed", "<script>", measurements={"asymmetry_percent": -1.5})
-    write_table([result], tmp_path)
-    write_contact_sheet([result], tmp_path)
+    (tmp_path / "results.csv").write_bytes(results_table([result]))
+    (tmp_path / "contact_sheet.html").write_bytes(contact_sheet([result]))
     (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
     assert (row["input"], row["asymmetry_percent"]) == ("'=cmd()", "-1.5")
     assert "&lt;script&gt;" in (tmp_path / "contact_sheet.html").read_text()
@@ -67,7 +67,9 @@ def test_the_contact_sheet_puts_the_worst_first(tmp_path):
     results = [
         Result(name, "", checks={"fit": {"margin": margin}}) for name, margin in margins.items()
     ]
-    write_contact_sheet([*results, Result("bad", "", "refused")], tmp_path)
+    (tmp_path / "contact_sheet.html").write_bytes(
+        contact_sheet([*results, Result("bad", "", "refused")])
+    )
     page = (tmp_path / "contact_sheet.html").read_text()
     assert sorted([*margins, "bad"], key=lambda name: page.index(f">{name}<")) == [
         "bad",

@@ -7,16 +7,11 @@ from HippoADLib import resources
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.resampling import resample
-from HippoADLib.imaging.template import Box, load_template
-from HippoADLib.learning.model import Card
-from HippoADLib.learning.model_file import load_model, save_model
-from HippoADLib.learning.trainer import Settings
-from HippoADLib.representations.recipe import Recipe
+from HippoADLib.imaging.template import load_template
 from HippoADLib.results.result import read_result
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.predict import predict
 from HippoADLib.workflows.segment import segment
-from HippoADLib.workflows.train import train
 from Testing.helpers import motion, saved
 
 
@@ -31,6 +26,8 @@ def test_a_result_has_its_files_and_complete_saliency(predicted, sample):
         "saliency.nrrd",
         "scan_to_template.tfm",
         "outline.png",
+        "saliency.png",
+        "t1_crop.nrrd",
         "report.html",
     }
     assert {path.name for path in predicted.iterdir()} == {*expected, "result.json"}
@@ -41,7 +38,7 @@ def test_a_result_has_its_files_and_complete_saliency(predicted, sample):
     assert result.score < 0.5  # a healthy young man
     sums = result.predictions[0]["saliency"]
     assert sums["total"] == pytest.approx(sums["logit_change"], rel=0.02)
-    assert "For research use" in (predicted / "report.html").read_text()
+    assert "For research use" in (predicted / "report.html").read_text(encoding="utf-8")
 
 
 def test_jobs_change_no_byte_and_a_bad_scan_stops_nothing(predicted, tmp_path):
@@ -82,36 +79,3 @@ def test_a_table_that_the_user_changed_is_left_alone(tmp_path):
     with pytest.raises(HippoADError, match="would overwrite"):
         segment(resources.SAMPLE_SCAN, tmp_path)
     assert (tmp_path / "results.csv").read_text() == changed
-
-
-def test_a_trained_model_records_its_source_and_holds_to_it(data, labels, tmp_path):
-    lines = (
-        (data / "oasis_slabs" / "cohort.csv")
-        .read_text()
-        .replace("images/", f"{data}/oasis_slabs/images/")
-        .splitlines()
-    )
-    rows = [[line for line in lines if name in line][:6] for name in ("control", "dementia")]
-    (tmp_path / "cohort.csv").write_text("\n".join([lines[0], *rows[0], *rows[1]]))
-    recipe = Recipe("mask", box=Box((-44, -30, -30), (32, 8, 32)))
-    model = train(
-        tmp_path / "cohort.csv",
-        recipe,
-        Card("m", "", ""),
-        Settings(epochs=1, folds=2),
-        aligned=True,
-    )
-    save_model(model, path := tmp_path / "m.hippoad")
-    assert load_model(path).recipe.segmentation_source == "built-in"
-
-    options = Options(segmentation=saved(labels, tmp_path / "aseg.nii"))
-    (refused,) = predict(resources.SAMPLE_SCAN, tmp_path, options, ["oasis-roi", path])
-    assert (refused.status, refused.score) == ("refused", None)
-    assert "--any-source" in refused.message
-    (insisted,) = predict(
-        resources.SAMPLE_SCAN, tmp_path, options, ["oasis-roi", path], any_source=True
-    )
-    assert [prediction["model"]["name"] for prediction in insisted.predictions] == [
-        "oasis-roi",
-        "m",
-    ]

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from HippoADLib.cohort.table import diagnosis_class, read_table
+from HippoADLib.cohort.cohort import read_cohort
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.template import SIDES
 from HippoADLib.results import files
@@ -56,7 +56,8 @@ def measure_slabs(data: Path, out: Path) -> None:
         y_mm = labels.grid.points()[labels.data > 0][:, 1]
         volumes.append(int(np.sum((SLAB_BAND_MM[0] <= y_mm) & (y_mm <= SLAB_BAND_MM[1]))))
     auc = roc_auc_score(
-        [diagnosis_class(entry) for entry in read_table(cohort)], -np.array(volumes)
+        [member.target[0] for member in read_cohort(cohort, "diagnosis").members],
+        -np.array(volumes),
     )
     print(f"Labelled volume in the slabs' common band: AUC {auc:.3f} in {len(volumes)} people")
 

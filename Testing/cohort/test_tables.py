@@ -1,0 +1,152 @@
+"""The plain table as people save it."""
+
+import datetime
+import zipfile
+
+import openpyxl
+import pytest
+
+from HippoADLib.cohort import sheets
+from HippoADLib.cohort.cohort import Selection, read_cohort
+from HippoADLib.cohort.inputs import list_scans
+from HippoADLib.errors import HippoADError, TableError
+
+CLEAN = (
+    "id,image,diagnosis,time,event,age,sex\n"
+    "007,scans/a.nii,control,36,0,74.5,F\n"
+    "008,scans/b.nii,dementia,12.5,1,80,M\n"
+)
+VISITS = "id,date,diagnosis,image\n1,{},MCI,scans/a.nii\n1,{},dementia,\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    (tmp_path / "scans").mkdir()
+    for name in "ab":
+        (tmp_path / "scans" / f"{name}.nii").touch()
+
+    def members(text, task="diagnosis", covariates=(), name="a.csv", **selection):
+        if text is not None:
+            (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_cohort(tmp_path / name, task, covariates, Selection(**selection)).members
+
+    return members
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "sep=;\n" + CLEAN.replace(",", ";").replace(".5", ",5"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , ") + "\n,,,\n",
+        "Our cohort, 2026\n\n" + CLEAN.replace("\n008", "\n\n008"),
+        CLEAN.replace("/", "\\").replace("007", '="007"'),
+        CLEAN.replace("id,image,diagnosis,time", "Subject ID,Scan,DX,Time (months)"),
+        CLEAN.replace("control", "CN").replace("dementia", "Alzheimer's disease"),
+        CLEAN.replace("control", "0").replace("dementia", "1.0"),
+        CLEAN.replace(",0,", ",No,").replace(",1,", ",TRUE,").replace(",F", ",female"),
+        CLEAN.replace("sex", "sex,notes").replace(",M", ",M,Müller").encode("cp1252"),
+    ],
+)
+@pytest.mark.parametrize("task", ["diagnosis", "prognosis"])
+def test_it_reads_like_the_clean_one(read, text, task):
+    assert read(text, task, ["age", "sex"]) == read(CLEAN, task, ["age", "sex"])
+
+
+def test_the_clean_one_is_read_right(read, tmp_path):
+    first, second = read(CLEAN, "prognosis", ["Age", "sex"])
+    assert (first.entry.name, first.entry.image) == ("007", tmp_path / "scans" / "a.nii")
+    assert (first.target, second.target) == ((0, 36), (1, 12.5))
+    assert (first.entry.values, second.entry.values["sex"]) == ({"age": 74.5, "sex": 0}, 1)
+    assert read(CLEAN.replace("time", "time_years"), "prognosis")[1].target == (1, 150)
+
+
+def test_a_workbook_keeps_its_zeros_and_dates(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet()
+    rows = [
+        (7, datetime.date(2020, 1, 2), "MCI", "scans/a.nii"),
+        (7, datetime.date(2021, 1, 2), "AD"),
+    ]
+    for row in (["Visits"], [], ["ID", "Date", "Diagnosis", "Image"], *rows):
+        sheet.append(row)
+    sheet["A4"].number_format = sheet["A5"].number_format = "000"
+    book.save(tmp_path / "a.xlsx")
+    (member,) = read(None, "prognosis", name="a.xlsx")
+    assert (member.entry.name, member.target) == ("007", pytest.approx((1, 12), abs=0.05))
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("2020-02-01", "2021-03-15"),
+        ("01/02/2020", "15/03/2021"),
+        ("2/1/20", "3/15/21"),
+        ("01.02.2020", "15.3.2021"),
+        ("1 Feb 2020", "15-Mar-21"),
+        ("20200201", "2021-03-15 09:30:00"),
+    ],
+)
+def test_dates_give_the_months_between_them(read, dates):
+    assert read(VISITS.format(*dates), "prognosis")[0].target == pytest.approx((1, 13.4), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("text", "task", "cause"),
+    [
+        ("", "diagnosis", "no row names the columns"),
+        (CLEAN.encode("utf-16"), "diagnosis", "CSV UTF-8"),
+        (CLEAN.replace("007", "Müller").encode("cp1252"), "diagnosis", "row 2, column id.*UTF-8"),
+        ("id,image\n", "diagnosis", "no scans"),
+        ("id,image\n1,scans/a.nii", "diagnosis", "no column named diagnosis"),
+        (CLEAN.replace("age", "Diagnosis"), "diagnosis", "two columns"),
+        (CLEAN.replace("b.nii", "c.nii"), "diagnosis", "row 3, column image.*no such file"),
+        (CLEAN.replace("control", "1").replace("dementia", "2"), "diagnosis", "coded 1 and 2"),
+        (CLEAN.replace("control", "MCI"), "diagnosis", "row 2, column diagnosis.*--mci"),
+        (CLEAN.replace("control", "n/a"), "diagnosis", "row 2, column diagnosis, is empty"),
+        (CLEAN.replace("74.5", "74,5"), "diagnosis", "row 2 has more cells"),
+        (CLEAN.replace("36", '"1,200"'), "prognosis", "thousands"),
+        (CLEAN.replace("36", "3"), "prognosis", "time_years"),
+        (CLEAN.replace("12.5", "-1"), "prognosis", "row 3, column time"),
+        (CLEAN.replace(",1,", ",2,"), "prognosis", "row 3, column event"),
+        (VISITS.format("01/02/2020", "05/03/2021"), "prognosis", "the day or the month"),
+        (VISITS.format("43862", "March 2021"), "prognosis", "row 2.*row 3.*write a date"),
+    ],
+)
+def test_what_is_wrong_or_in_doubt_is_named(read, text, task, cause):
+    with pytest.raises(HippoADError, match=cause):
+        read(text, task)
+
+
+def test_all_problems_are_found_in_one_reading(read):
+    with pytest.raises(TableError) as raised:
+        read(
+            CLEAN.replace("74.5", "old").replace(",M", ",2").replace("a.nii", "x"),
+            covariates=["sex"],
+        )
+    assert len(raised.value.problems) == 3
+
+
+def test_the_outcome_is_no_covariate(read):
+    with pytest.raises(HippoADError, match="is the outcome"):
+        read(CLEAN, covariates=["event"])
+
+
+@pytest.mark.parametrize(
+    ("mci", "targets"), [("leave-out", [1]), ("control", [0, 1]), ("dementia", [1, 1])]
+)
+def test_mci_counts_as_the_user_says(read, mci, targets):
+    assert [m.target[0] for m in read(CLEAN.replace("control", "LMCI"), mci=mci)] == targets
+
+
+def test_a_table_past_the_limits_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("image\n" + "a\n" * (sheets.MAX_ROWS + 1))
+    with pytest.raises(HippoADError, match="more than 200,000 rows"):
+        list_scans([tmp_path / "a.csv"])
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb:
+        bomb.writestr("xl/sharedStrings.xml", bytes(sheets.MAX_BYTES + 1))
+    with pytest.raises(HippoADError, match="more than 100 MB"):
+        list_scans([tmp_path / "a.xlsx"])

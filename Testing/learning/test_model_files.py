@@ -1,0 +1,77 @@
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+from safetensors.torch import load_file, save_file
+
+from HippoADLib.errors import UnreadableError
+from HippoADLib.learning import augmentation, presets, tasks
+from HippoADLib.learning.model_file import load_model, model_bytes
+from HippoADLib.representations.catalogue import REPRESENTATIONS
+from HippoADLib.results import choices
+from HippoADLib.results.model_header import MAX_MODEL_BYTES, bundled_models, read_header
+
+BUNDLED = bundled_models()["oasis-roi"]
+NETWORK, RECIPE = (read_header(BUNDLED)[name] for name in ("network", "recipe"))
+
+
+def test_a_model_is_saved_as_it_was_read(prognosis):
+    path = prognosis / "mesh.hippoad"
+    assert model_bytes(load_model(path)) == path.read_bytes()
+    assert b"simulated-0-" not in path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": 2}, "newer HippoAD"),
+        ({"network": NETWORK | {"widths": [4000] * 3}}, "damaged"),
+        ({"network": NETWORK | {"folds": 10**9}}, "damaged"),
+        ({"network": NETWORK | {"name": "os.system"}}, "damaged"),
+        ({"recipe": RECIPE | {"point_count": 10**12}}, "damaged"),
+        ({"recipe": RECIPE | {"box": {"corner_mm": [0] * 3, "shape": [9999] * 3}}}, "damaged"),
+        ({"task": "other"}, "damaged"),
+        ({"performance": {}}, "damaged"),
+        ({"calibration": [float("nan"), 0]}, "no number"),
+    ],
+)
+def test_wrong_metadata_is_named(change, cause, tmp_path):
+    metadata = {"hippoad": json.dumps(read_header(BUNDLED) | change)}
+    save_file(load_file(BUNDLED), tmp_path / "a.hippoad", metadata)
+    with pytest.raises(UnreadableError, match=cause):
+        load_model(tmp_path / "a.hippoad")
+
+
+def test_a_pickle_is_not_run_and_a_cut_file_is_damaged(tmp_path):
+    class Toucher:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    for content in (pickle.dumps(Toucher()), BUNDLED.read_bytes()[:-9], b""):
+        (tmp_path / "a.hippoad").write_bytes(content)
+        with pytest.raises(UnreadableError, match="damaged"):
+            load_model(tmp_path / "a.hippoad")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "a.hippoad").open("wb") as file:
+        file.truncate(MAX_MODEL_BYTES + 1)
+    with pytest.raises(UnreadableError, match="500 MB"):
+        load_model(tmp_path / "a.hippoad")
+
+
+def test_the_bundled_model_is_from_real_people_and_measured():
+    bundled = load_model("oasis-roi")
+    assert not bundled.card.simulated
+    assert bundled.performance["people"] == 150
+    low, high = bundled.performance["auc_interval"]
+    assert 0.5 < low < bundled.performance["auc"] < min(high, 0.87)
+
+
+def test_the_fronts_offer_what_the_tables_hold():
+    assert set(choices.TASKS) == set(tasks.TASKS) and set(choices.PRESETS) == set(presets.PRESETS)
+    assert tuple(REPRESENTATIONS) == choices.REPRESENTATIONS
+    assert set(choices.AUGMENTATIONS) == set(augmentation.AUGMENTATIONS)
+    assert REPRESENTATIONS["roi"].networks == choices.NETWORKS

@@ -1,0 +1,118 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import save_file
+
+from HippoADLib.cohort.splits import split_by_person
+from HippoADLib.errors import HippoADError
+from HippoADLib.imaging.template import Box
+from HippoADLib.learning import augmentation, devices, fold_training, samples
+from HippoADLib.learning.cross_validation import CrossValidation
+from HippoADLib.learning.fold_training import Lesson, load_state, train_fold
+from HippoADLib.learning.presets import PRESETS
+from HippoADLib.learning.tasks import TASKS
+from HippoADLib.representations.recipe import Recipe
+from HippoADLib.workflows.folds import fold_jobs
+from HippoADLib.workflows.threads import one_thread
+
+PEOPLE = 60
+
+
+def jobs_in(folder, effect, preset="compact", task="diagnosis", covariate=False, **settings):
+    """Boxes of noise, with a dark patch in every second person, who also progresses sooner."""
+    random, sick = np.random.default_rng(0), np.arange(PEOPLE) % 2
+    boxes = random.normal(0.7, 0.05, (PEOPLE, 1, 12, 8, 12)).astype(np.float32)
+    boxes[sick == 1, :, 3:8, :, 4:9] -= effect
+    folder.mkdir(exist_ok=True)
+    files = [folder / f"{n}.input" for n in range(PEOPLE)]
+    for file, box in zip(files, boxes, strict=True):
+        save_file({"input": box, "faces": np.zeros(0)}, file)
+    months = random.uniform(1, 30, PEOPLE) + 30 * (1 - sick)
+    lesson = Lesson(
+        task,
+        Recipe("roi", ("left",), Box((-40, -30, -20), boxes.shape[2:])),
+        PRESETS["compact"].architectures["resnet"],
+        replace(PRESETS[preset].settings, **{"epochs": 8, "batch": 8, **settings}),
+        files,
+        (70 + 10 * sick + random.normal(size=PEOPLE))[:, None][:, : int(covariate)],
+        np.c_[np.arange(PEOPLE) % 5 > 0, months] if task == "prognosis" else sick[:, None] * 1.0,
+    )
+    folds = split_by_person(np.arange(PEOPLE), lesson.targets[:, 0], np.zeros((PEOPLE, 0)), 2, 0)
+    return fold_jobs(lesson, folds, 0, folder, "cpu")
+
+
+def trained(jobs, after_epoch=lambda: None):
+    with one_thread():
+        for job in jobs:
+            train_fold(job, after_epoch)
+    return [load_state(job.outcome) for job in jobs]
+
+
+def headline(jobs):
+    trained(jobs)
+    task = TASKS[jobs[0].lesson.task]
+    return task.metrics(CrossValidation.of(jobs).scores, jobs[0].lesson.targets)[task.headline]
+
+
+@pytest.mark.parametrize(("task", "good"), [("diagnosis", 0.95), ("prognosis", 0.68)])
+def test_a_planted_lesion_is_learned_and_noise_is_not(task, good, tmp_path):
+    assert headline(jobs_in(tmp_path / "planted", 0.5, task=task)) > good
+    assert 0.33 < headline(jobs_in(tmp_path / "noise", 0, task=task)) < 0.67
+
+
+def test_a_covariate_alone_can_carry_a_model(tmp_path):
+    assert headline(jobs_in(tmp_path, 0, covariate=True)) > 0.9
+
+
+def test_the_papers_rules_keep_the_epoch_with_the_best_validation_bacc(tmp_path):
+    (outcome,) = trained(jobs_in(tmp_path, 0.5, "paper")[:1])
+    scores = [epoch["validation_metric"] for epoch in outcome["history"]]
+    assert len(scores) == 8 and scores[outcome["best_epoch"] - 1] == max(scores)
+
+
+def test_an_interrupted_fold_read_from_disk_ends_with_the_same_weights(tmp_path, monkeypatch):
+    (expected,) = trained(jobs_in(tmp_path / "whole", 0.1)[:1])
+    monkeypatch.setattr(fold_training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(samples, "IN_MEMORY_BYTES", 0)
+    jobs, epochs = jobs_in(tmp_path / "stopped", 0.1)[:1], []
+
+    def stop_after_three():
+        epochs.append(1)
+        if len(epochs) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        trained(jobs, stop_after_three)
+    (found,) = trained(jobs, stop_after_three)
+    assert len(epochs) == 8 and found["logits"] == expected["logits"]
+
+
+def test_the_test_part_has_no_say_in_a_fold(tmp_path):
+    first, second = (jobs_in(tmp_path / name, 0.1, task="prognosis")[0] for name in "ab")
+    second.lesson.targets[second.fold.test, 1] += 7
+    for index in second.fold.test:
+        blank = {"input": np.zeros((1, 12, 8, 12), np.float32), "faces": np.zeros(0)}
+        save_file(blank, second.lesson.files[index])
+    one, other = trained([first, second])
+    assert (one["line"], one["history"]) == (other["line"], other["history"])
+
+
+def test_the_papers_augmentation_turns_by_45_degrees_and_shifts_by_6_mm_at_most():
+    torch.manual_seed(0)
+    rod = torch.zeros(100, 1, 32, 36, 40)
+    rod[..., 10:22, 17:19, 19:21] = 1
+    places = np.argwhere(np.ones(rod.shape[2:])) - (np.array(rod.shape[2:]) - 1) / 2
+    shifts, turns = [], []
+    for weights in augmentation.paper(rod, voxel_mm=1.5).flatten(1).numpy():
+        assert weights.sum() == pytest.approx(48, rel=0.1)
+        shifts.append(1.5 * np.linalg.norm(np.average(places, 0, weights)))
+        axis = np.linalg.eigh(np.cov(places.T, aweights=weights))[1][:, -1]
+        turns.append(np.degrees(np.arccos(abs(axis[0]))))
+    assert 5 < max(shifts) < 6.1 and 35 < max(turns) < 46
+
+
+def test_a_gpu_that_runs_out_of_memory_gets_a_remedy():
+    with pytest.raises(HippoADError, match="--device cpu"), devices.explaining_memory():
+        raise torch.cuda.OutOfMemoryError

@@ -1,0 +1,139 @@
+import copy
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
+
+from HippoADLib.imaging.template import SIDES
+from HippoADLib.learning.presets import PRESETS
+from HippoADLib.learning.tasks import balanced_cross_entropy
+from HippoADLib.learning.trainer import Objective, Trainer
+from HippoADLib.networks.base import Inputs
+from HippoADLib.networks.catalogue import build_network
+from HippoADLib.networks.fast_paths import fold_batch_norms
+from HippoADLib.networks.point_groups import group_points
+from HippoADLib.networks.pointnet import SetAbstraction
+from HippoADLib.networks.spiralnet import SpiralBlock
+from HippoADLib.segmentation import segmenter
+from HippoADLib.surfaces.decimation import decimate
+from HippoADLib.surfaces.mesh import half_edges, is_closed
+from HippoADLib.surfaces.spirals import spirals
+from HippoADLib.surfaces.template_mesh import load_template_mesh
+
+MESH = load_template_mesh().coarse
+POINTS = torch.tensor(MESH.vertices - MESH.vertices.mean(0)).float() / 30
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
+def test_quadric_pooling_keeps_a_closed_surface_and_its_volume():
+    kept, coarse = decimate(MESH, 183)
+    assert len(set(kept)) == 183 and is_closed(coarse.faces)
+    np.testing.assert_array_equal(coarse.vertices, MESH.vertices[kept])
+    assert coarse.volume_mm3 == pytest.approx(MESH.volume_mm3, rel=0.06)
+
+
+def test_a_spiral_goes_round_its_vertex_and_then_outward():
+    edges = half_edges(MESH.faces).tolist()
+    turns, valence = set(map(tuple, edges)), np.bincount(MESH.faces.ravel())
+    for centre, spiral in enumerate(spirals(MESH.faces, 9).tolist()):
+        assert spiral[0] == centre and len(set(spiral)) == 9
+        ring = spiral[1 : valence[centre] + 1]
+        assert all((centre, ring[n], ring[n + 1]) in turns for n in range(len(ring) - 1))
+
+
+def test_convolving_only_the_kept_vertices_is_convolving_all_and_pooling():
+    everywhere, kept = torch.from_numpy(spirals(MESH.faces, 9)), decimate(MESH, 183)[0]
+    block, x = SpiralBlock(183, 3, 4, "elu"), torch.randn(2, 732, 3)
+    block.spirals.copy_(everywhere[kept])
+    plain = torch.nn.functional.elu(block.linear(x[:, everywhere].flatten(2)))[:, kept]
+    torch.testing.assert_close(block(x.transpose(0, 1)).transpose(0, 1), plain)
+
+
+def test_centroids_are_the_farthest_points_and_balls_keep_their_radius():
+    ((centroids, neighbours),) = group_points(POINTS[None], ((40, 0.1, 16),))
+    chosen = centroids[0].tolist()
+    for count in range(1, 40):
+        assert chosen[count] == cdist(POINTS, POINTS[chosen[:count]]).min(1).argmax()
+    for centre, ball in zip(chosen, neighbours[0].tolist(), strict=True):
+        inside = set(cKDTree(POINTS).query_ball_point(POINTS[centre].numpy(), 0.1))
+        assert set(ball) <= inside and len(set(ball)) == min(16, len(inside))
+
+
+def test_set_abstraction_is_torch_geometrics():
+    with warnings.catch_warnings(action="ignore"):  # of its own use of torch
+        from torch_geometric.nn import PointNetConv
+
+    level, features = SetAbstraction(5, (8, 8, 16), "relu").eval(), torch.randn(732, 5)
+    reference = PointNetConv(copy.deepcopy(level.mlp), add_self_loops=False)
+    reference.local_nn.load_state_dict(level.mlp.state_dict())
+    ((centroids, neighbours),) = group_points(POINTS[None], ((40, 0.2, 16),))
+    edges = torch.stack([neighbours.flatten(), torch.arange(40).repeat_interleave(16)])
+    expected = reference.eval()((features, None), (POINTS, POINTS[centroids[0]]), edges)
+    found = level(POINTS[None], features[None], centroids, neighbours)[1][0]
+    torch.testing.assert_close(found, expected)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("name", ["resnet", "convnet", "pointnet", "spiralnet", "linear"])
+def test_each_network_scores_each_side_of_each_person_alone(preset, name):
+    shape = {"pointnet": (732, 3), "spiralnet": (732, 3), "linear": (1,)}.get(name, (9, 8, 10))
+    inputs, covariates = torch.rand(3, 2, *shape), torch.randn(3, 2)
+    network = build_network(PRESETS[preset].architectures[name], Inputs((2, *shape), 2)).eval()
+    network.adapt([inputs], [MESH.faces])
+    for parameter in network.parameters():
+        parameter.data += 0.01 * torch.randn_like(parameter)
+    logits = network(inputs, covariates)
+    assert len(logits.unique()) == 6
+    torch.testing.assert_close(network(inputs[1:2].flip(1), covariates[1:2]), logits[1:2].flip(1))
+    fold_batch_norms(network)
+    torch.testing.assert_close(network(inputs, covariates), logits)
+
+
+def test_sides_that_do_not_correspond_get_spirals_of_their_own():
+    order = np.random.default_rng(0).permutation(732)
+    inputs = torch.stack([POINTS, POINTS[order]]) + 0.01 * torch.randn(4, 2, 732, 3)
+    architecture = PRESETS["compact"].architectures["spiralnet"]
+    network = build_network(architecture, Inputs((2, 732, 3), mirrored=False))
+    network.adapt([inputs], [MESH.faces, np.argsort(order)[MESH.faces]])
+    for branch, points in zip(network.branches, inputs[0], strict=True):
+        assert points[branch.blocks[0].spirals].std(1).max() < 0.15
+    assert network(inputs, None).shape == (4, 2)
+
+
+def test_the_segmenters_fast_paths_move_no_volume(subject, monkeypatch):
+    monkeypatch.setattr(segmenter, "fast_precision", lambda device: torch.no_grad())
+    monkeypatch.setattr(segmenter, "fold_batch_norms", lambda network: None)
+    monkeypatch.setattr(segmenter, "_network", segmenter._network.__wrapped__)
+    plain = segmenter.segment_hippocampi(subject.scan)
+    for side in SIDES:
+        expected = plain.outlines[side].template_mm3
+        assert subject.outline(side).template_mm3 == pytest.approx(expected, rel=0.002)
+
+
+@pytest.mark.parametrize("name", ["resnet", "convnet", "pointnet"])
+@pytest.mark.parametrize("box", [(12, 8, 12), (32, 36, 32)])
+def test_a_training_steps_gradient_is_that_of_float32(name, box):
+    inputs = (
+        POINTS * (1 + 0.2 * torch.rand(6, 1, 1, 3))
+        if name == "pointnet"
+        else torch.rand(6, 1, *box)
+    )
+    architecture = replace(PRESETS["compact"].architectures[name], dropout=0.0)
+    fast = build_network(architecture, Inputs(inputs.shape[1:]))
+    plain, gradients = copy.deepcopy(fast), []
+    plain.tolerates_rounding = False
+    for network in (fast, plain):
+        trainer = Trainer(
+            network, Objective(balanced_cross_entropy, None), PRESETS["compact"].settings
+        )
+        trainer.step(inputs, None, torch.arange(6.0)[:, None] % 2)
+        gradients.append(torch.cat([each.grad.flatten() for each in network.parameters()]))
+    assert torch.cosine_similarity(*gradients, dim=0) > 0.9
