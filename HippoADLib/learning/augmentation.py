@@ -14,15 +14,28 @@ MAX_SHIFT_SHARE = 1 / 8
 
 
 def paper(boxes: Tensor, voxel_mm: float) -> Tensor:
-    return _moved(boxes, PAPER_TURN_DEGREES, PAPER_SHIFT_MM / voxel_mm, 0.0, "zeros")
+    """Each side turned about any axis, and shifted any way."""
+    flat = boxes.flatten(0, 1)[:, None]
+    count = len(flat)
+    axes = functional.normalize(torch.randn(count, 1, 3), dim=2)
+    spin = torch.linalg.cross(axes, torch.eye(3)[None]) * _uniform(count, 1, 1)
+    turn = torch.linalg.matrix_exp(spin * math.radians(PAPER_TURN_DEGREES))
+    way = functional.normalize(torch.randn(count, 3), dim=1) * torch.rand(count, 1) ** (1 / 3)
+    return _moved(flat, turn, way * PAPER_SHIFT_MM / voxel_mm, "zeros").view_as(boxes)
 
 
 def mild(boxes: Tensor, voxel_mm: float) -> Tensor:
-    """As another scanner would show them, and the first half of the batch as if misregistered."""
-    boxes, half = _other_scanner(boxes), (len(boxes) + 1) // 2
-    limits = (MILD_TURN_DEGREES, MILD_SHIFT_MM / voxel_mm, MILD_STRETCH)
-    boxes[:half] = _moved(boxes[:half], *limits, "border")
-    return boxes
+    """As if misregistered, and as another scanner would show them.
+
+    A batch moves within one of the three planes, which is ten times as fast as moving in space.
+    """
+    across = int(torch.randint(3, ())) + 2
+    slices = boxes.movedim(across, 2).flatten(0, 1)
+    count = len(slices)
+    spin = _uniform(count, 1, 1) * torch.tensor([[0, -1], [1, 0]]) * math.radians(MILD_TURN_DEGREES)
+    turn = torch.linalg.matrix_exp(spin) * (1 + MILD_STRETCH * _uniform(count, 1, 2))
+    moved = _moved(slices, turn, _uniform(count, 2) * MILD_SHIFT_MM / voxel_mm, "border")
+    return _other_scanner(moved.unflatten(0, boxes.shape[:2]).movedim(2, across).contiguous())
 
 
 AUGMENTATIONS: dict[str, Callable[[Tensor, float], Tensor]] = {
@@ -36,26 +49,14 @@ def _uniform(*shape: int) -> Tensor:
     return torch.rand(shape) * 2 - 1
 
 
-def _moved(boxes: Tensor, degrees: float, voxels: float, stretch: float, padding: str) -> Tensor:
-    """Each side turned about any axis, and shifted, by up to so much."""
-    flat = boxes.flatten(0, 1)[:, None]
-    count = len(flat)
-    axes = functional.normalize(torch.randn(count, 1, 3), dim=2)
-    spin = torch.linalg.cross(axes, torch.eye(3)[None]) * _uniform(count, 1, 1)
-    linear = torch.linalg.matrix_exp(spin * math.radians(degrees))
-    linear = linear * (1 + stretch * _uniform(count, 1, 3))
+def _moved(images: Tensor, linear: Tensor, voxels: Tensor, padding: str) -> Tensor:
+    """(count, channels, ...) in two or three dimensions, each by its own matrix and shift."""
     # A grid measures each axis from -1 to 1, and lists the axes last to first.
-    half = torch.tensor(flat.shape[:1:-1]) / 2
-    way = functional.normalize(torch.randn(count, 3), dim=1) * torch.rand(count, 1) ** (1 / 3)
-    shift = way * (voxels / half).clamp(max=2 * MAX_SHIFT_SHARE)
-    matrix = torch.cat([linear * half / half[:, None], shift[..., None]], 2).to(boxes.device)
-    # As `affine_grid`, at a quarter of its cost.
-    x, y, z = ((torch.arange(n, device=boxes.device) * 2 + 1) / n - 1 for n in flat.shape[2:])
-    along_z, along_y, along_x, origin = matrix[:, None, None, None].unbind(-1)
-    grid = x[:, None, None, None] * along_x + (
-        y[:, None, None] * along_y + z[:, None] * along_z + origin
-    )
-    return functional.grid_sample(flat, grid, "bilinear", padding, False).view_as(boxes)
+    half = torch.tensor(images.shape[:1:-1]) / 2
+    shift = (voxels / half).clamp(-2 * MAX_SHIFT_SHARE, 2 * MAX_SHIFT_SHARE)
+    matrix = torch.cat([linear * half / half[:, None], shift[..., None]], 2).to(images.device)
+    grid = functional.affine_grid(matrix, list(images.shape), align_corners=False)
+    return functional.grid_sample(images, grid, "bilinear", padding, align_corners=False)
 
 
 def _other_scanner(boxes: Tensor) -> Tensor:

@@ -49,7 +49,7 @@ PRESETS = {
             epochs=40, batch=10, rate=2e-3, weight_decay=0.05, augmentation="mild", patience=10
         ),
         _by_name(
-            Architecture("resnet", (8, 16, 32)),
+            Architecture("resnet", (8, 16, 32), halved_above=20_000),
             Architecture("convnet", (8, 16, 32, 32), dense=(32,), dropout=0.5),
             Architecture("spiralnet", (16, 16), "elu", dense=(32,), dropout=0.5),
             Architecture(

@@ -9,8 +9,9 @@ class Architecture:
     """`widths` are the channels of each block, and `dense` those of the layers after them.
 
     `groups` are PointNet++'s centroids, radius and neighbours at each level; if `placed`, its
-    first level also sees where each point lies. SiLU is smooth, so with it Integrated Gradients
-    converges in a fraction of the steps.
+    first level also sees where each point lies. A ResNet's first convolution, not its second, has
+    the stride in a box of more voxels than `halved_above`, which halves the work. SiLU is smooth,
+    so with it Integrated Gradients converges in a fraction of the steps.
     """
 
     name: str
@@ -20,6 +21,7 @@ class Architecture:
     dropout: float = 0.0
     groups: tuple[tuple[int, float, int], ...] = ()
     placed: bool = False
+    halved_above: int = 0
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Architecture":
@@ -31,4 +33,5 @@ class Architecture:
             stored.get("dropout", 0.0),
             tuple(map(tuple, stored.get("groups", ()))),
             stored.get("placed", False),
+            stored.get("halved_above", 0),
         )

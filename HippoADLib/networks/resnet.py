@@ -1,5 +1,7 @@
 """The 3D ResNet that reads a mask, a texture or an ROI."""
 
+import math
+
 from torch import Tensor, nn
 
 from HippoADLib.networks.architecture import Architecture
@@ -29,10 +31,11 @@ class ResNet(Network):
         self.tolerates_rounding = min(inputs.shape[1:]) >= MIN_ROUNDED_EDGE
         first, second, third = architecture.widths
         bend = activation(architecture.activation)
+        early = 0 < architecture.halved_above < math.prod(inputs.shape[1:])
         self.layers = nn.Sequential(
-            conv_norm(1, first),
+            conv_norm(1, first, stride=2 if early else 1),
             bend,
-            conv_norm(first, first, stride=2),
+            conv_norm(first, first, stride=1 if early else 2),
             bend,
             ResidualBlock(first, first, 1, bend),
             ResidualBlock(first, second, 2, bend),

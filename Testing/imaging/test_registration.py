@@ -8,9 +8,17 @@ from HippoADLib.imaging.registration import register
 from HippoADLib.imaging.resampling import resample, upright_grid
 from HippoADLib.imaging.template import load_template
 from HippoADLib.segmentation.segmenter import BOX
+from HippoADLib.workflows.threads import one_thread
 from Testing.helpers import SAMPLE_CENTRES_MM, distances, motion
 
 POINTS = np.array(list(SAMPLE_CENTRES_MM.values()))
+
+
+@pytest.fixture(autouse=True)
+def as_in_a_job():
+    """Or the template's cached views, which later tests share, would be rounded differently."""
+    with one_thread():
+        yield
 
 
 def error_mm(image, template_to_scan):
