@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench package
 
 demo: $(READY)
 	$(BIN)/hippoad predict --sample --out demo-result
@@ -15,6 +15,14 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# make bench HIPPODEEP="python hippodeep.py" ANTS="python n4_and_affine.py" PARTS="hippodeep steps"
+bench: $(READY)
+	$(BIN)/python -m Testing.Benchmarks --hippodeep "$(HIPPODEEP)" --ants "$(ANTS)" $(PARTS)
+
+# make package MAC_REVISION=34567 also writes an archive for that build of Slicer for macOS.
+package:
+	$(PYTHON) -m Utilities.package $(if $(MAC_REVISION),--mac-revision $(MAC_REVISION))
 
 $(READY): pyproject.toml constraints.txt Resources/requirements.txt
 	test -d .venv || $(PYTHON) -m venv .venv

@@ -1,4 +1,3 @@
-import re
 import shutil
 import site
 import subprocess
@@ -7,6 +6,8 @@ import venv
 from pathlib import Path
 
 import pytest
+
+from Utilities.package import shipped_files
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -17,19 +18,10 @@ def run(*words, cwd):
     return done.stdout
 
 
-def listed(folder):
-    text = re.sub("#.*", "", (folder / "CMakeLists.txt").read_text()).replace(
-        "${MODULE_NAME}", folder.name
-    )
-    lists = re.findall(r"set\(\w+_(?:SCRIPTS|RESOURCES)\s([^)]*)\)", text)
-    return {folder / name for names in lists for name in names.split()}
-
-
 def test_cmake_lists_every_source_file_and_resource():
     on_disk = {path for path in ROOT.glob("Resources/**/*") if path.is_file()}
     on_disk |= {*ROOT.glob("HippoAD*/**/*.py"), ROOT / "LICENSE", ROOT / "NOTICE"}
-    modules = re.findall(r"add_subdirectory\((\w+)\)", (ROOT / "CMakeLists.txt").read_text())
-    assert listed(ROOT).union(*(listed(ROOT / name) for name in modules)) == on_disk
+    assert set(shipped_files().values()) == on_disk
 
 
 @pytest.fixture(scope="module")

@@ -107,4 +107,5 @@ class BatchSection:
 
 
 def _cells(row: Mapping[str, Any]) -> list[str]:
-    return ["" if row.get(name) is None else str(row[name]) for name in _COLUMNS]
+    shown = {**row, "message": row["message"].removeprefix(f"{row['input']}: ")}
+    return ["" if shown.get(name) is None else str(shown[name]) for name in _COLUMNS]

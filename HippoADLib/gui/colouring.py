@@ -80,7 +80,7 @@ def _title(case: Case, colouring: str, model: int) -> str:
         "Thickness": tr("Thickness (mm)"),
     }
     simulated = colouring in COLOURINGS[:2] and case.is_simulated(model)
-    return "".join([titles[colouring], tr(", simulated data") * simulated])
+    return str(f"{colouring}, {tr('simulated data')}" if simulated else titles[colouring])
 
 
 def _show_legend(surface: Node, title: str, high: float) -> None:

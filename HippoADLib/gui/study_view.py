@@ -43,7 +43,9 @@ class StudyView:
         self.clear()
         self._folder = folder
         refused = [f"{each['id']}: {each['reason']}" for each in study.left_out if each["refused"]]
-        paragraphs = (f"<p>{html.escape(text)}</p>" for text in (*study.sentences, *refused[:3]))
+        paragraphs = (
+            f"<p>{html.escape(text)}</p>" for text in (" ".join(study.sentences), *refused[:3])
+        )
         self._ui.studyLabel.text = f"<b>{html.escape(study.title)}</b>{''.join(paragraphs)}"
         fill_table(self._ui.studyTable, list(study.tables.values())[-1 if not study.metrics else 0])
         for plot in (*study.plots, *study.learning):

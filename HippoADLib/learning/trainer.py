@@ -84,16 +84,10 @@ class Trainer:
     def run_epoch(self, samples: Samples, training: Tensor, validation: Tensor, *seed: int) -> None:
         """Its random numbers depend on `seed` and its number alone."""
         self._set_rate()
-        settings, losses = self.settings, []
-        steps = settings.epochs * len(training) / settings.batch
+        settings = self.settings
         with seeded(*seed, len(self.history)):
             shuffled = training[torch.randperm(len(training))]
-            for inputs, covariates, targets in samples.batches(
-                shuffled, settings.batch, self.device
-            ):
-                inputs = AUGMENTATIONS[settings.augmentation](inputs, self._voxel_mm)
-                losses.append(self.step(inputs, covariates, targets))
-                self._average(1 / max(1, AVERAGED_SHARE * steps))
+            loss = self.run_steps(samples, shuffled)
             self._renormalise(samples, shuffled[:NORMALISING_SCANS])
         logits = logits_of(self.judged, samples, validation, settings.batch, self.device)
         if not logits.isfinite().all():
@@ -101,13 +95,23 @@ class Trainer:
         targets = samples.targets[validation]
         self.history.append(
             {
-                "loss": float(torch.stack(losses).mean()),
+                "loss": loss,
                 "validation_loss": float(self.objective.loss(logits, targets)),
                 "validation_metric": self.objective.metric(logits, targets),
             }
         )
         if self.best_epoch == len(self.history):
             self._best = copy.deepcopy(self.judged.state_dict())
+
+    def run_steps(self, samples: Samples, indices: Tensor) -> float:
+        """Once through the scans. Returns the mean loss."""
+        settings, losses = self.settings, []
+        steps = settings.epochs * len(indices) / settings.batch
+        for inputs, covariates, targets in samples.batches(indices, settings.batch, self.device):
+            inputs = AUGMENTATIONS[settings.augmentation](inputs, self._voxel_mm)
+            losses.append(self.step(inputs, covariates, targets))
+            self._average(1 / max(1, AVERAGED_SHARE * steps))
+        return float(torch.stack(losses).mean())
 
     def step(self, inputs: Tensor, covariates: Tensor, targets: Tensor) -> Tensor:
         network = self.network.train()

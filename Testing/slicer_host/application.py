@@ -67,7 +67,8 @@ class Application:
     def _start_scene(self, folder):
         slicer.mrmlScene = self.scene = slicer.vtkMRMLScene()
         self.scene.AddNode(slicer.vtkMRMLCrosshairNode())
-        self.scene.AddNode(slicer.vtkMRMLLayoutNode())
+        layout = self.scene.AddNode(slicer.vtkMRMLLayoutNode())
+        layout.AddLayoutDescription(layout.SlicerLayoutConventionalPlotView, "<layout/>")
         plot_view = slicer.vtkMRMLPlotViewNode()
         plot_view.SetLayoutName("PlotView1")
         self.scene.AddNode(plot_view)
