@@ -1,4 +1,4 @@
-"""Checks on one hippocampus. docs/quality.md lists the values of real scans."""
+"""Checks on one hippocampus. docs/inputs.md lists the values of real scans."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Checks on the scan and its registration. docs/quality.md lists the values of real scans."""
+"""Checks on the scan and its registration. docs/inputs.md lists the values of real scans."""
 
 from collections.abc import Iterator
 
