@@ -61,4 +61,4 @@ def _aged(image: Image, hippocampi: Array, random: np.random.Generator) -> Array
     ).clip(0, 1)
     values = values + spread * (darkest - values) * (darkest > 0)
     places = np.indices(values.shape) + WARP_VOXELS * np.stack([field(), 0 * values, field()])
-    return ndimage.map_coordinates(values, places, np.float32, order=1, mode="nearest")
+    return np.asarray(ndimage.map_coordinates(values, places, np.float32, order=1, mode="nearest"))

@@ -20,7 +20,7 @@ MODULES = Path("lib", SLICER, "qt-scripted-modules")
 def shipped_files() -> dict[Path, Path]:
     """Each file that the CMake lists name, by its place in the modules' folder."""
     modules = re.findall(r"add_subdirectory\((\w+)\)", _cmake_lists(ROOT))
-    found = {}
+    found: dict[Path, Path] = {}
     for folder in (ROOT, *(ROOT / name for name in modules)):
         lists = re.findall(r"set\(\w+_(?:SCRIPTS|RESOURCES)\s([^)]*)\)", _cmake_lists(folder))
         found |= {Path(name): folder / name for names in lists for name in names.split()}

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from HippoADLib.cohort import values
-from HippoADLib.cohort.columns import ALIASES, standard_name
+from HippoADLib.cohort.columns import ALIASES, key_of, standard_name
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.exports import read_as_plain
 from HippoADLib.cohort.inputs import entry_of, image_of
 from HippoADLib.cohort.matching import match_images
 from HippoADLib.cohort.outcomes import DESIGNS, Outcomes, has_visits
-from HippoADLib.cohort.people import person_of, study_person
+from HippoADLib.cohort.people import person_of
 from HippoADLib.cohort.table import Row, Table
 from HippoADLib.errors import HippoADError, UnreadableError
 
@@ -98,7 +98,12 @@ def read_cohort(
     """Unless `outcome_needed`, everyone in a table with no outcome counts as a patient."""
     table = read_as_plain(path)
     names = [standard_name(name) for name in covariates]
-    table.require(*names)
+    table.require(*names, "person" if "person" in table and "image" in table else "id")
+    if both := next(
+        (n for n in covariates if key_of(n) != standard_name(n) and key_of(n) in table), None
+    ):
+        cause = f"the table has both {both} and {standard_name(both)}"
+        raise HippoADError(cause, f"Give {both} another name", path)
     if answer := next((n for n in names if n in _OUTCOME_COLUMNS or _is_origin(table, n)), None):
         raise HippoADError(f"{answer} is the outcome, and no covariate", "Leave it out", path)
     known = outcome_needed or any(column in table for column in _OUTCOME_COLUMNS)
@@ -119,7 +124,7 @@ def read_cohort(
         reasons = ", ".join(
             f"{why} ({n})" for why, n in Counter(o.reason for o in left_out).items()
         )
-        remedy = "Check the task, and name the folder of the scans with --images"
+        remedy = "Check the task. Name the scans in a column image, or their folder with --images"
         raise UnreadableError(f"everyone was left out: {reasons}", remedy, path)
     used = [name for name in (*ALIASES, *names) if name in table]
     return Cohort(
@@ -136,7 +141,6 @@ def _images(table: Table, outcomes: Outcomes, folder: Path | None) -> Mapping[Ro
     if "image" in table:
         unscanned = "no scan at baseline" if table.source or has_visits(table) else ""
         return {r: (not r["image"] and unscanned) or image_of(table, r) for r in rows}
-    table.require("id" if folder or table.source else "image")
     if folder and not folder.is_dir():
         raise UnreadableError("no such folder", "Check the path", folder)
     return match_images(table, rows, folder or table.path.parent)
@@ -164,17 +168,17 @@ def _member(
             if table.source:
                 return f"no {name}"
             table.complain(row, name, "is empty")
-    # A file's name, such as t1, says nothing of who it is.
-    named = row["person"] or row["id"] or study_person(entry.name) or entry.name.startswith("sub-")
-    person = person_of(row["person"] or entry.name) if named else entry.source
-    return Member(entry, person, outcome, _confounders(table, row, DESIGNS[task].confounders))
+    person = row["person"] or table.read(row, "id", str, needed=True) or ""
+    return Member(
+        entry, person_of(person), outcome, _confounders(table, row, DESIGNS[task].confounders)
+    )
 
 
 def _confounders(table: Table, row: Row, names: Sequence[str]) -> dict[str, float]:
-    def sex(text: str) -> float:
-        with suppress(ValueError):
-            return table.number(text)  # balancing needs only to tell the two apart
-        return values.sex(text)
-
-    found = {n: table.read(row, n, sex if n == "sex" else table.number) for n in names}
-    return {name: value for name, value in found.items() if value is not None}
+    """They only balance the folds, so one that is no number, such as "other", counts as missing."""
+    found = {}
+    for name in names:
+        for parse in (table.number, values.sex)[: 1 + (name == "sex")]:
+            with suppress(ValueError):
+                found[name] = parse(row[name].removesuffix("+"))  # BIDS writes the oldest as 89+
+    return found

@@ -3,7 +3,11 @@
 import re
 
 ALIASES = {
-    "id": ("subject", "subject_id", "participant", "participant_id", "patient", "patient_id"),
+    "id": tuple(
+        person + ending
+        for person in ("subject", "subj", "participant", "patient")
+        for ending in ("_id", "id", "")
+    ),
     "image": ("image_path", "scan", "t1", "t1w", "path", "file", "filename"),
     "segmentation": (),
     "aligned": (),
@@ -47,4 +51,9 @@ def name_columns(headers: list[str]) -> list[str]:
         for name, aliases in ALIASES.items()
         if name not in keys
     }
+    if "event" in keys and not any(key.startswith("time") for key in keys):
+        renamed |= {"month": "time", "months": "time"}
+    named = any(key in ("id", *ALIASES["id"]) for key in keys)
+    if not named and not {"viscode", "viscode2"} & set(keys):
+        renamed["ptid" if "ptid" in keys else "rid"] = "id"
     return [renamed.get(key, key) for key in keys]

@@ -26,7 +26,8 @@ def read_as_plain(path: Path) -> Table:
     table = read_table(path)
     if "rid" in table and ("viscode" in table or "viscode2" in table):
         return _adni_or_aibl(table)
-    if "cdr" in table and "diagnosis" not in table:
+    oasis = any(row["id"].casefold().startswith("oas") for row in table.rows)
+    if oasis and "cdr" in table and "diagnosis" not in table:
         return _converted(table, "OASIS", {"diagnosis": "cdr"}, partial(_oasis, table))
     return _bids(table) if path.name == PARTICIPANTS else table
 
@@ -68,7 +69,7 @@ def _adni_or_aibl(table: Table) -> Table:
         return dict.fromkeys(row.cells, "") | own | {
             "id": own.get("ptid") or (rid and f"{source}_{rid}"),
             "visit": row[visit],
-            "diagnosis": own.get("diagnosis", "") if merged else next(filter(None, stages), ""),
+            "diagnosis": next(filter(None, stages), "") or _in_words(own.get("diagnosis", "")),
             "sex": _SEXES.get(_whole(own.get("sex", "")), own.get("sex", "")),
             "age": own.get("age") or _years(own.get("ptdobyy") or own.get("ptdob", ""), day),
         }  # fmt: skip
@@ -77,12 +78,17 @@ def _adni_or_aibl(table: Table) -> Table:
     return _converted(table, source, origins, cells)
 
 
+def _in_words(cell: str) -> str:
+    """Older exports say "MCI to Dementia". A number that is no stage says nothing."""
+    return "" if _whole(cell).isdecimal() else cell.rpartition(" to ")[2]
+
+
 def _beside(table: Table, word: str) -> dict[str, dict[str, str]]:
     """For each RID, the first filled cells in the export's file that has `word` in its name."""
     found: dict[str, dict[str, str]] = {}
     for file in sorted(table.path.parent.iterdir()):
         named = word in file.name.casefold() and not file.name.startswith((".", "~"))
-        if named and file.suffix.lower() in TABLE_SUFFIXES:
+        if named and file.suffix.lower() in (".csv", ".xlsx"):
             rows = sorted(read_table(file).rows, key=lambda row: row["viscode"] == "bl")
             for row in rows:
                 cells = {name: cell for name, cell in row.cells.items() if _given(cell)}
@@ -105,6 +111,10 @@ def _years(born: str, day: str) -> str:
     return str(int(last[0]) - int(first[0])) if first and last else ""
 
 
+def _session_order(row: Row) -> tuple[list[int], str]:
+    return [int(number) for number in re.findall(r"\d+", row["visit"])], row["visit"]
+
+
 def _bids(table: Table) -> Table:
     """A row for each session, with its participant's cells."""
     table.require("id")
@@ -117,7 +127,9 @@ def _bids(table: Table) -> Table:
         sessions = read_table(file, label=f" of {file.name}")
         headers = sessions.headers | headers
         table.problems |= sessions.problems
-        for visit in sessions.rows:
-            filled = {n: c for n, c in visit.cells.items() if n == "diagnosis" or _given(c)}
-            rows.append(Row(visit.place, {**row.cells, **filled, "id": row["id"]}))
+        for number, visit in enumerate(sorted(sessions.rows, key=_session_order)):
+            # The participant's own diagnosis says nothing of a later session.
+            inherited = {**row.cells, "diagnosis": "" if number else row["diagnosis"]}
+            filled = {name: cell for name, cell in visit.cells.items() if _given(cell)}
+            rows.append(Row(visit.place, {**inherited, **filled, "id": row["id"]}))
     return replace(table, headers=headers, rows=rows, source="BIDS")

@@ -1,6 +1,7 @@
 """The scans in a folder: files, FreeSurfer subjects, a BIDS data set or DICOM examinations."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from HippoADLib.results import files
 FREESURFER_SCAN = Path("mri", "orig.mgz")
 # What BIDS keeps beside the anatomy.
 _NOT_T1 = {"func", "dwi", "fmap", "perf", "pet", "derivatives", "sourcedata", "fsaverage"}
+_DICOM_ENDING = re.compile(r"(\.(dcm|dic|dicom|ima|mr|.*\d))?", re.IGNORECASE)
 
 
 def scan_in(path: Path) -> Path:
@@ -19,7 +21,7 @@ def scan_in(path: Path) -> Path:
 
 def find_scans(folder: Path, deep: bool = False) -> list[Path]:
     """Below a folder that has scan files of its own, only subjects are taken, unless `deep`."""
-    return list(_files(folder, deep)) or _examinations(folder)
+    return [*_files(folder, deep), *_examinations(folder)]
 
 
 def name_of(image: Path, top: Path | None = None) -> str:
@@ -42,7 +44,9 @@ def _files(folder: Path, deep: bool) -> Iterator[Path]:
         own = [file for file in own if "_T1w." in file.name]
     wanted = set(own)
     for child in children:
-        if child in wanted or scan_in(child) != child:
+        # A folder that cannot be read is listed, so that it gets its row.
+        closed = child.is_dir() and not os.access(child, os.R_OK | os.X_OK)
+        if child in wanted or closed or scan_in(child) != child:
             yield scan_in(child)
         elif (deep or not own) and _may_hold_scans(child):
             yield from _files(child, deep)
@@ -50,17 +54,15 @@ def _files(folder: Path, deep: bool) -> Iterator[Path]:
 
 def _examinations(top: Path) -> list[Path]:
     """One folder for each DICOM examination, or its series' folders where it has none."""
-    from HippoADLib.imaging.dicom_series import study_in
-
-    studies = {folder: study for folder in _folders(top) if (study := study_in(folder)) is not None}
+    studies = {
+        folder: study for folder in _folders(top) if (study := _study_in(folder)) is not None
+    }
     series: dict[str, list[Path]] = {}
     below: dict[Path, set[str]] = {}
     for folder, study in studies.items():
         series.setdefault(study, []).append(folder)
         for above in (folder, *folder.parents):
             below.setdefault(above, set()).add(study)
-    if len(series) <= 1:
-        return [top] if series else []
     common = {study: Path(os.path.commonpath(folders)) for study, folders in series.items()}
     return sorted(
         folder
@@ -72,7 +74,17 @@ def _examinations(top: Path) -> list[Path]:
 def _folders(top: Path) -> Iterator[Path]:
     yield top
     for child in filter(_may_hold_scans, _children(top)):
-        yield from _folders(child)
+        if scan_in(child) == child:
+            yield from _folders(child)
+
+
+def _study_in(folder: Path) -> str | None:
+    likely = [c for c in _children(folder) if _DICOM_ENDING.fullmatch(c.suffix) and c.is_file()]
+    if not likely:
+        return None
+    from HippoADLib.imaging.dicom_series import study_of
+
+    return study_of([file for file in likely if file.name != "DICOMDIR"])
 
 
 def _children(folder: Path) -> list[Path]:

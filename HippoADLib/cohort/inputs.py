@@ -39,7 +39,7 @@ def _expand(path: Path, covariates: Sequence[str]) -> list[Entry]:
         return entries
     if path.is_dir() and scan_in(path) == path:
         scans = find_scans(path)
-        if scans and scans != [path]:
+        if len(scans) > 1 or any(scan.is_file() for scan in scans):
             return [Entry(name_of(scan, path), scan) for scan in scans]
     return [Entry(name_of(scan_in(path)), scan_in(path))]
 

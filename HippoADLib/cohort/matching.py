@@ -2,32 +2,35 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from HippoADLib.cohort import values
-from HippoADLib.cohort.folders import find_scans
+from HippoADLib.cohort.folders import find_scans, name_of
 from HippoADLib.cohort.people import study_person
 from HippoADLib.cohort.table import Row, Table
 from HippoADLib.cohort.visits import dates_of
 
 # The baseline scan is taken at screening, up to three months before the baseline visit.
 MAX_DAYS_FROM_VISIT = 120
-_SESSION = re.compile(r"(?:ses-|(?<![a-z\d])(?=m\d\d))([a-z\d]+)")
-_BASELINE = re.compile(r"m0+|bl|sc|baseline|0*[01]")
+_SESSION = re.compile(r"(?<![a-z\d])(?:ses-([a-z\d]+)|(m\d\d+|bl|sc|baseline)(?![a-z\d]))")
+_FIRST_SESSION = re.compile(r"sc|v?0*[01]")
 _DAY = re.compile(r"(?<!\d)(?:19|20)\d\d-[01]\d-[0-3]\d")
+_NOT_T1 = re.compile(
+    r"(?<![a-z\d])(flair|t2w?|pdw?|pet|fdg|av45|dwi|dti|swi|bold|ct|localizer)(?![a-z\d])"
+)
 
 
 def match_images(table: Table, rows: Sequence[Row], folder: Path) -> dict[Row, Path | str]:
     """Each row's scan, or why it has none."""
-    owners = {_key(row["id"]): row["id"] for row in table.rows}
-    if table.source in ("ADNI", "AIBL"):  # whose files and tables write a person differently
-        owners |= {study_person(row["id"]) or "": row["id"] for row in table.rows}
-    scans: dict[str, list[Path]] = {}
+    owners = {_key(row["id"]): row["id"].casefold() for row in table.rows}
+    people = {study_person(name): name for name in reversed(owners.values())}
+    scans: dict[str | None, list[Path]] = {}
     for scan in find_scans(folder, deep=True):
-        keys = _keys(scan.relative_to(folder), table.source.lower())
-        if owner := next((owners[key] for key in keys if key and key in owners), None):
-            scans.setdefault(owner.casefold(), []).append(scan)
+        if not _NOT_T1.search(scan.relative_to(folder).as_posix().casefold()):
+            parts = (*scan.relative_to(folder).parts[:-1], name_of(scan))
+            scans.setdefault(_owner(parts, owners, people, table.source), []).append(scan)
     days = dates_of(Table(table.path, table.headers, list(rows)), strict=False)
     return {
         row: _of_visit(scans.get(row["id"].casefold(), []), row, days[row], folder) for row in rows
@@ -35,42 +38,83 @@ def match_images(table: Table, rows: Sequence[Row], folder: Path) -> dict[Row, P
 
 
 def _key(name: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", name.casefold().removeprefix("sub-")))
+    return "_".join(re.findall(r"(?:\d\.\d|[^\W_])+", name.casefold().removeprefix("sub-")))
 
 
-def _keys(path: Path, study: str) -> Iterator[str]:
-    """What could be an ID: the start of each name in the path, the longest first."""
-    for part in path.parts:
+def _owner(
+    parts: Sequence[str], owners: Mapping[str, str], people: Mapping[str | None, str], source: str
+) -> str | None:
+    """Whose the path is. Nobody's, if its folders and its name disagree."""
+    found = set()
+    for place, part in enumerate(parts, 1):
         words = _key(part).split("_")
-        yield from ("_".join(words[:count]) for count in range(len(words), 0, -1))
-        yield study_person(f"{study}_{part}" if part.isdecimal() else part) or ""
+        starts = ["_".join(words[:count]) for count in range(len(words), 0, -1)]
+        # A folder such as 3_tesla or 2009-12-20 merely starts like a number.
+        starts = [s for s in starts if place == len(parts) or s == starts[0] or not s.isdecimal()]
+        found |= {owners[start] for start in [s for s in starts if s in owners][:1]}
+    named = {study_person(part) for part in parts} - {None}
+    if not named and source in ("ADNI", "AIBL"):
+        named = {study_person(f"{source}_{part}") for part in parts if part.isdecimal()}
+    if named:  # a study's own way of writing a person outranks any other
+        found = {name for name in found if study_person(name) in named}
+        found = found or {people.get(person, "") for person in named}
+    return found.pop() if len(found) == 1 else None
 
 
 def _of_visit(scans: list[Path], row: Row, day: datetime.date | None, top: Path) -> Path | str:
     if not scans:
         return "no scan has this ID in its path"
-    texts = {scan: scan.relative_to(top).as_posix().casefold() for scan in scans}
-    sessions = {scan: found[1] for scan, text in texts.items() if (found := _SESSION.search(text))}
+    texts = {
+        s: s.relative_to(top).as_posix().casefold().replace(row["id"].casefold() + "_", "_")
+        for s in scans
+    }
+    sessions = {
+        s: found[1] or found[2] for s, text in texts.items() if (found := _SESSION.search(text))
+    }
+    sessions = {scan: name for scan, name in sessions.items() if name != row["id"].casefold()}
     days = {scan: when for scan, text in texts.items() if (when := _day_in(text))}
+    later = bool(_month(row["visit"]))
     if sessions:
-        named = row["visit"].casefold().removeprefix("ses-")
-        scans = [scan for scan, session in sessions.items() if session == named] or [
-            scan for scan, session in sessions.items() if _BASELINE.fullmatch(session)
-        ]
-    elif days:
+        scans = _of_session(sessions, row["visit"].casefold().removeprefix("ses-"))
+    elif days and (day or not later):
         wanted = day or min(days.values())
         gaps = {scan: abs((when - wanted).days) for scan, when in days.items()}
         scans = sorted((s for s in gaps if gaps[s] <= MAX_DAYS_FROM_VISIT), key=gaps.__getitem__)
+    elif later:
+        scans = []
     elif len(scans) > 1:
         scans = [scan for scan in scans if re.search(r"_t1w\.|_mpr-1_", texts[scan])]
         if not scans:
             return "several scans have this ID in their paths, and none is marked as the baseline"
-    return scans[0] if scans else "none of this person's scans is from the baseline"
+    return (
+        scans[0]
+        if scans
+        else f"none of this person's scans is from {'this visit' if later else 'the baseline'}"
+    )
+
+
+def _of_session(sessions: Mapping[Path, str], visit: str) -> list[Path]:
+    month = _month(visit) if visit else 0.0
+    coded = {scan: None if name.isdecimal() else _month(name) for scan, name in sessions.items()}
+    same = [
+        s
+        for s, name in sessions.items()
+        if name == visit or (month is not None and coded[s] == month)
+    ]
+    if same or month != 0:
+        return same
+    first = [scan for scan, name in sessions.items() if _FIRST_SESSION.fullmatch(name)]
+    lone = len(set(sessions.values())) == 1 and not any(coded.values())
+    return first or list(sessions) * lone
+
+
+def _month(visit: str) -> float | None:
+    with suppress(ValueError):
+        return values.visit_month(visit)
+    return None
 
 
 def _day_in(text: str) -> datetime.date | None:
-    found = _DAY.search(text)
-    try:
-        return values.date(found[0], None) if found else None
-    except ValueError:
-        return None
+    with suppress(ValueError):
+        return values.date(found[0], None) if (found := _DAY.search(text)) else None
+    return None

@@ -10,6 +10,7 @@ _STUDIES = {
     "oas2": re.compile(r"oas2_?(\d{4})|sub-oas2(\d{4})"),
 }
 _BIDS = re.compile(r"sub-[a-z\d]+(?=_|$)")
+_VISIT = re.compile(r"_(mr\d+|ses-.*)$")
 
 
 def study_person(text: str) -> str | None:
@@ -23,4 +24,4 @@ def study_person(text: str) -> str | None:
 def person_of(name: str) -> str:
     """The ID without what only names a visit, such as _MR2 or _ses-M012."""
     bids = _BIDS.match(name.casefold())
-    return study_person(name) or (bids[0] if bids else name.casefold())
+    return study_person(name) or (bids[0] if bids else _VISIT.sub("", name.casefold()))

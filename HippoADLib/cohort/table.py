@@ -66,7 +66,7 @@ class Table:
         return None
 
     def number(self, text: str) -> float:
-        return values.number(text, self.semicolons, self._has_decimal_commas)
+        return values.number(text, self._decimal_marks or ("," if self.semicolons else "."))
 
     def complain(self, row: Row, column: str, problem: str) -> None:
         self.problems[f"{row.place}, column {self.headers.get(column, column)}, {problem}"] = None
@@ -84,9 +84,11 @@ class Table:
             raise TableError(list(self.problems), self.path)
 
     @cached_property
-    def _has_decimal_commas(self) -> bool:
-        decimal = re.compile(r"\d+,(\d\d?|\d{4,})")
-        return any(decimal.fullmatch(cell) for row in self.rows for cell in row.cells.values())
+    def _decimal_marks(self) -> str:
+        """Those that some cell leaves in no doubt."""
+        decimal = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})")
+        found = (decimal.fullmatch(cell) for row in self.rows for cell in row.cells.values())
+        return "".join({each[1] for each in found if each})
 
 
 def read_table(path: Path, label: str = "") -> Table:
@@ -113,10 +115,18 @@ def read_table(path: Path, label: str = "") -> Table:
             raise UnreadableError(f"two columns are named {headers[name]}", "Rename one", path)
     for number, cells in enumerate(chain(top[start + 1 :], sheet.rows), start + 2):
         place = f"row {number}{label}"
-        if sheet.delimiter and any(cells[len(names) :]):
+        if sheet.delimiter and _holds_rows(cells, sheet.delimiter, len(names)):
+            table.problems[f"{place} has a quotation mark that is not closed"] = None
+        elif sheet.delimiter and any(cells[len(names) :]):
             table.problems[f"{place} has more cells than there are columns"] = None
         elif any(cells) and cells != written:
             table.rows.append(Row(place, dict(zip(names, cells, strict=False))))
     if not table.rows and not table.problems:
         raise UnreadableError("the table lists no scans", "Add a row for each scan", path)
     return table
+
+
+def _holds_rows(cells: list[str], delimiter: str, columns: int) -> bool:
+    """A stray quotation mark makes one cell of the rows that follow it."""
+    lines = (line for cell in cells if "\n" in cell for line in cell.split("\n")[1:])
+    return any(line.count(delimiter) >= columns - 2 for line in lines)

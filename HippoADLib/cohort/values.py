@@ -55,18 +55,18 @@ def diagnosis(text: str) -> Diagnosis:
 
 def _word(text: str, spellings: dict[T, str], remedy: str) -> T:
     key = key_of(re.sub(r"[.,]0+$", "", text).replace("-1", "minus one"))
+    key = "" if re.search("[?<>]", text) else key
     for meaning, words in spellings.items():
         if key in words.split():
             return meaning
     raise ValueError(remedy)
 
 
-def number(text: str, semicolons: bool = False, decimal_commas: bool = False) -> float:
-    """The flags say what the rest of the table shows of how it writes numbers."""
-    if thousands := re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", text):
-        doubtful = decimal_commas if thousands[1] == "." else not (semicolons or decimal_commas)
-        if doubtful:
-            raise ValueError("the mark could be a decimal point or stand for thousands")
+def number(text: str, decimal_marks: str = ".") -> float:
+    """`decimal_marks` are those that the rest of the table uses."""
+    thousands = re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", text)
+    if thousands and thousands[1] != decimal_marks:
+        raise ValueError("the mark could be a decimal point or stand for thousands")
     try:
         value = float(text.replace(",", ".").replace("\u2212", "-").replace("_", "?"))
     except ValueError:
@@ -77,12 +77,14 @@ def number(text: str, semicolons: bool = False, decimal_commas: bool = False) ->
 
 
 def visit_month(text: str) -> float:
-    """Of 12, m12, ses-M012 or bl."""
+    """Of 12, m12, y1, ses-M012 or bl."""
     code = re.sub("^ses-", "", text.casefold())
     if code in ("bl", "baseline"):
         return 0.0
     if months := re.fullmatch(r"(?:m|month ?)(\d+)", code):
         return float(months[1])
+    if years := re.fullmatch(r"y(\d+)", code):
+        return 12.0 * int(years[1])
     if code == text and not code.startswith(("-", "v")):
         return number(text)
     raise ValueError("write the months since baseline, such as bl, m12 or 12")

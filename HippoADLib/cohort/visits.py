@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from HippoADLib.cohort import values
+from HippoADLib.cohort.people import person_of
 from HippoADLib.cohort.table import Row, Table
+from HippoADLib.errors import UnreadableError
 
 DAYS_PER_MONTH = 365.25 / 12
+MAX_VISIT_COUNT = 15
 # A target, or why there is none.
 Outcome = tuple[float, ...] | str
 
@@ -27,15 +30,21 @@ def visits_by_person(table: Table) -> list[list[Visit]]:
     table.require("id", "diagnosis")
     people: dict[str, list[Row]] = {}
     for row in table.rows:
-        people.setdefault((table.read(row, "id", str, needed=True) or "").casefold(), []).append(
-            row
-        )
+        name = row["person"] or table.read(row, "id", str, needed=True) or ""
+        people.setdefault(person_of(name), []).append(row)
     # A plain table's visit may be a mere count, so its dates come first.
     by_date = "date" in table and ("visit" not in table or not table.source)
-    days = dates_of(table, strict=True) if by_date else {}
+    days = dates_of(table, strict=by_date)
+    if not by_date:
+        _refuse_counts(table)
     found = []
     for rows in people.values():
-        months = _since_first([days[r] for r in rows]) if by_date else _coded_months(table, rows)
+        dated = [days[row] for row in rows]
+        months = (
+            _since(min(filter(None, dated), default=None), dated)
+            if by_date
+            else _months(table, rows, dated)
+        )
         visits = [
             Visit(row, month, table.read(row, "diagnosis", values.diagnosis))
             for row, month in zip(rows, months, strict=True)
@@ -54,17 +63,35 @@ def dates_of(table: Table, strict: bool) -> dict[Row, datetime.date | None]:
     }
 
 
-def _since_first(days: Sequence[datetime.date | None]) -> list[float | None]:
-    first = min(filter(None, days), default=None)
-    return [(day - first).days / DAYS_PER_MONTH if day and first else None for day in days]
+def _refuse_counts(table: Table) -> None:
+    cells = [row["visit"] for row in table.rows]
+    small = all(cell.isdecimal() and int(cell) <= MAX_VISIT_COUNT for cell in cells)
+    if small and set(cells) != {"0"} and not table.headers["visit"].casefold().startswith("month"):
+        raise UnreadableError(
+            f"the column {table.headers['visit']} could count visits or months",
+            "Name it months, or add a column of dates",
+            table.path,
+        )
 
 
-def _coded_months(table: Table, rows: Sequence[Row]) -> list[float | None]:
+def _since(first: datetime.date | None, days: Sequence[datetime.date | None]) -> list[float | None]:
+    known = (day if day and first and day >= first else None for day in days)
+    return [(day - first).days / DAYS_PER_MONTH if day and first else None for day in known]
+
+
+def _months(
+    table: Table, rows: Sequence[Row], days: Sequence[datetime.date | None]
+) -> list[float | None]:
+    """By each visit's code or, where that names no month, by its date."""
     judge = Table(table.path, table.headers, []) if table.source else table
     months = [judge.read(row, "visit", values.visit_month, needed=True) for row in rows]
     if table.source == "BIDS" and all(month is None for month in months):
-        return [0.0, *months[1:]]  # sessions with other names: the first is the baseline
-    return months
+        months[0] = 0.0  # sessions with other names, which are in order
+    dated = _since(days[months.index(0)] if 0 in months else None, days)
+    return [
+        month if month is not None else by_date or None
+        for month, by_date in zip(months, dated, strict=True)
+    ]
 
 
 def time_to_dementia(visits: Sequence[Visit]) -> Outcome:

@@ -51,9 +51,11 @@ class Analysis:
             words += ["--save-images"] * (not scan.name.lower().endswith(scene.SLICER_READS))
         else:
             name = scan.GetName()
-            scan = self._folder / f"{safe_name(name)}.nrrd"
+            # The DICOM browser names a volume by its description, which can hold a person's name.
+            plain = "scan" if scan.GetAttribute("DICOM.instanceUIDs") else safe_name(name)
+            scan = self._folder / f"{plain}.nrrd"
             storage.write_scan(self._scan, scan)
-            self._names[str(scan)] = name
+            self._names[str(scan)], self._state = name, _state(self._scan)
         if outline and not isinstance(outline, Path):
             outline = self._folder / "outline" / "outline.seg.nrrd"
             outline.parent.mkdir()
@@ -88,6 +90,10 @@ class Analysis:
             raise HippoADError(
                 tr("The volume was removed while it was analysed"), tr("Load it again")
             )
+        if volume and _state(volume) != self._state:
+            raise HippoADError(
+                tr("The volume was changed while it was analysed"), tr("Apply again")
+            )
         earlier = Case(volume) if volume else scene.case_of(result["input"])
         # An older result must not pass for this one, but a refused outline stays to be corrected.
         if earlier and (result["status"] == "ok" or not self._outline):
@@ -97,3 +103,8 @@ class Analysis:
         folder = self._folder / "results" / result["id"]
         self.case = scene.load_result(folder, volume) if volume else scene.open_result(folder)
         return ""
+
+
+def _state(volume: Node) -> tuple[str, int]:
+    data = volume.GetImageData()
+    return storage.placement(volume), data.GetPointData().GetScalars().GetMTime() if data else 0

@@ -41,7 +41,7 @@ class Form:
         self.widget = slicer.util.loadUI(str(resources.FORMS / f"{name}.ui"))
         layout.addWidget(self.widget)
         self.ui = ui = slicer.util.childWidgetVariables(self.widget)
-        self._logic, self._loading, self._node, self._node_tag = logic, False, None, 0
+        self._logic, self.loading, self._node, self._node_tag = logic, False, None, 0
         self.on_load = lambda: None
         matches = (_NAME.fullmatch(each) for each in vars(ui) if not each.startswith("qt_"))
         self._inputs = {m[1]: (getattr(ui, m[0]), m[2]) for m in matches if m}
@@ -64,7 +64,7 @@ class Form:
         self._tags = [slicer.mrmlScene.AddObserver(event, self.load) for event in events]
 
     def close(self) -> None:
-        self._loading = True
+        self.loading = True
         for tag in self._tags:
             slicer.mrmlScene.RemoveObserver(tag)
         if self._node:
@@ -98,15 +98,15 @@ class Form:
             return text  # as someone set it from the Python console
 
     def set_parameter(self, name: str, value: Any) -> None:
-        if not self._loading:
-            self._loading = True
+        if not self.loading:
+            self.loading = True
             self._logic.getParameterNode().SetParameter(name, json.dumps(value))
-            self._loading = False
+            self.loading = False
 
     def load(self, *_: object) -> None:
-        if self._loading:
+        if self.loading:
             return
-        self._loading, node = True, self._logic.getParameterNode()
+        self.loading, node = True, self._logic.getParameterNode()
         try:
             if node is not self._node:
                 if self._node:
@@ -121,7 +121,7 @@ class Form:
                 elif (chosen := node.GetNodeReference(name)) or widget.noneEnabled:
                     widget.setCurrentNode(chosen)
         finally:
-            self._loading = False
+            self.loading = False
         self.on_load()
 
     def ask_file(self, kinds: str = "") -> str:
@@ -143,14 +143,14 @@ class Form:
 
     def _store(self, name: str, _value: object = None) -> None:
         scene, held = slicer.mrmlScene, self._held(name)
-        if self._loading or scene.IsImporting() or scene.IsClosing():
+        if self.loading or scene.IsImporting() or scene.IsClosing():
             return
         if self._inputs[name][1] != "Selector":
             self.set_parameter(name, held)
             return
-        self._loading = True
+        self.loading = True
         self._logic.getParameterNode().SetNodeReferenceID(name, held.GetID() if held else None)
-        self._loading = False
+        self.loading = False
 
 
 def fill_table(table: Any, rows: Sequence[Sequence[str]]) -> None:

@@ -16,7 +16,6 @@ from HippoADLib.gui.colouring import COLOURINGS
 from HippoADLib.gui.model_picker import ModelPicker
 from HippoADLib.gui.worker import Event
 from HippoADLib.results import choices, wording
-from HippoADLib.results.folder import safe_name
 from HippoADLib.results.result import Result
 from HippoADLib.results.table import labelled_name
 
@@ -34,11 +33,11 @@ class Panel(BasePanel):
 
     def __init__(self, layout: Any, logic: Any) -> None:
         super().__init__(layout, "HippoAD", logic, _CHOICES)
-        ui = self.ui
+        ui, self._chosen = self.ui, self.ui.scanSelector.currentNode()
         self._models = ModelPicker(self)
         self._batch = BatchSection(self, self._options, self._show)
         ui.scanSelector.connect("currentNodeChanged(vtkMRMLNode*)", self._on_scan_chosen)
-        ui.scanFilePath.connect("textChanged(QString)", lambda _text: self.refresh())
+        ui.scanFilePath.connect("textChanged(QString)", self._on_file_chosen)
         for box in (ui.modelChoice, ui.showBox, ui.colouringBox):
             box.connect("currentIndexChanged(int)", self._on_look_chosen)
         for slider in (ui.opacitySlider, ui.thresholdSlider):
@@ -104,11 +103,7 @@ class Panel(BasePanel):
             return options
         if not self._models.ticked:
             raise HippoADError(tr("No model is ticked"), tr("Tick one under Models"))
-        return (
-            options
-            | self.form.options("covariates", "anySource", "baseline")
-            | {"model": self._models.ticked}
-        )
+        return options | self.form.options("anySource", "baseline") | {"model": self._models.ticked}
 
     def _show(self, case: Case) -> None:
         self.ui.scanFilePath.text = ""
@@ -122,14 +117,26 @@ class Panel(BasePanel):
         self._show(Case(storage.load_sample()))
 
     def _on_scan_chosen(self, scan: Any) -> None:
-        if slicer.mrmlScene.IsBatchProcessing():
+        """The selector also calls this when the node is merely renamed."""
+        same, self._chosen = scan is self._chosen, scan
+        if same or slicer.mrmlScene.IsBatchProcessing():
             return
-        # An outline, and a person's age, belong to one scan.
-        self.ui.outlineSelector.setCurrentNode(None)
-        self.ui.outlineFilePath.text = self.ui.covariatesEdit.text = ""
+        if not self.form.loading:
+            self.ui.scanFilePath.text = ""
+            self._forget_person()
         self.say("")
         if scan:
             views.show_case(Case(scan), self._look())
+
+    def _on_file_chosen(self, path: str) -> None:
+        if path and not self.form.loading:
+            self._forget_person()
+        self.refresh()
+
+    def _forget_person(self) -> None:
+        """An outline, and an age, belong to one scan."""
+        self.ui.outlineSelector.setCurrentNode(None)
+        self.ui.outlineFilePath.text = self.ui.covariatesEdit.text = ""
 
     def _on_look_chosen(self, _value: int) -> None:
         if (case := self._case()) and case.nodes:
@@ -142,11 +149,13 @@ class Panel(BasePanel):
         scan, outline = value("scanFile") or value("scan"), value("outlineFile") or value("outline")
         self._batch.stop_listening()
         done = self.then(lambda: self._show(self.logic.analysis.case))
-        self.logic.start_analysis(scan, outline, self._options("predict"), done)
+        self.logic.start_analysis(
+            scan, outline, self._options("predict") | self.form.options("covariates"), done
+        )
 
     def _on_report(self) -> None:
         case = self._case()
-        name = f"{safe_name(case.scan.GetName())}.html" if case else ""
+        name = f"{case.result.id}.html" if case and case.result else ""
         if case and (path := self.form.ask_where(name, tr("Web pages (*.html)"))):
             self.logic.export_report(case, path)
             qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(path))

@@ -1,6 +1,5 @@
 """Building a case's nodes from a result folder, or from a population's saliency."""
 
-import os
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
@@ -15,14 +14,14 @@ from HippoADLib.errors import HippoADError
 from HippoADLib.gui import charts
 from HippoADLib.gui.case import Case, Node, remove_node
 from HippoADLib.gui.colour_tables import colour_node
-from HippoADLib.gui.storage import read_model, read_volume
+from HippoADLib.gui.storage import placement, read_model, read_volume
 from HippoADLib.results import files, wording
 from HippoADLib.results.colours import NOT_SEEN, SIDE_COLOURS
 from HippoADLib.results.result import Result, read_result
 
 SHAPES, BOXES = ("mesh", "pointcloud"), ("mask", "texture", "roi")
 SLICER_READS = (".nii", ".nii.gz", ".nrrd", ".mgz")
-_ORIGIN = "HippoAD.Origin"
+_ORIGIN, _AS_LOADED = "HippoAD.Origin", "HippoAD.AsLoaded"
 
 
 def open_result(folder: Path, keep: Node | None = None) -> Case:
@@ -74,29 +73,32 @@ def open_population(folder: Path) -> Case:
 
 
 def _scan_of(folder: Path, result: Result) -> Node:
-    """The scan itself where it is at hand and unchanged, and else what the result holds of it."""
-    earlier, source = case_of(result.input), Path(result.input)
-    names = (files.CONFORMED, files.CROP)
-    paths = [folder / name for name in names if name in result.files]
-    with suppress(OSError):
-        unchanged = os.path.getmtime(source) <= os.path.getmtime(folder / files.RESULT)  # noqa: PTH204
-        if unchanged and source.name.lower().endswith(SLICER_READS):
-            paths.insert(0, source)
-    scan = None
-    for path in paths:
-        with suppress(HippoADError):
-            scan = read_volume(path, result.id)
-            if path != source or _lies_on(scan, np.array(result.geometry["scan_affine"])):
-                break
-            scan = remove_node(scan)  # type: ignore[func-returns-value]
-    scan = scan or slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", result.id)
+    """The node that this scan has already, unless either has changed; else a new one."""
+    content = result.files.get(files.CROP, result.key)
+    if earlier := case_of(result.input):
+        if earlier.scan.GetAttribute(_AS_LOADED) == content + placement(earlier.scan):
+            return earlier.scan
+        earlier.scan.RemoveAttribute(_ORIGIN)
+    scan = _read_scan(folder, result)
     scan.SetAttribute(_ORIGIN, result.input)
-    if not earlier:
-        return scan
-    earlier.scan.SetAndObserveImageData(scan.GetImageData())
-    earlier.scan.CopyOrientation(scan)
-    remove_node(scan)
-    return earlier.scan
+    scan.SetAttribute(_AS_LOADED, content + placement(scan))
+    return scan
+
+
+def _read_scan(folder: Path, result: Result) -> Node:
+    """The scan itself where it is at hand and unchanged, and else what the result holds of it."""
+    source = Path(result.input)
+    with suppress(OSError, HippoADError):
+        readable = source.name.lower().endswith(SLICER_READS)
+        if readable and files.digest(source) == result.geometry.get("scan_sha256"):
+            scan = read_volume(source, result.id)
+            if _lies_on(scan, np.array(result.geometry["scan_affine"])):
+                return scan
+            remove_node(scan)
+    for name in (files.CONFORMED, files.CROP):
+        with suppress(HippoADError):
+            return read_volume(folder / name, result.id)
+    return slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", result.id)
 
 
 def _lies_on(volume: Node, affine: np.ndarray) -> bool:

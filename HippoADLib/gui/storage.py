@@ -72,3 +72,11 @@ def _read(storage: Node, path: Path, kind: str, name: str) -> Node:
         raise HippoADError(tr("Slicer could not read the file"), tr("Run the analysis again"), path)
     node.CreateDefaultDisplayNodes()
     return node
+
+
+def placement(volume: Node) -> str:
+    """Its voxel-to-RAS matrix and its size, which cropping or a hardened transform changes."""
+    matrix, data = vtk.vtkMatrix4x4(), volume.GetImageData()
+    volume.GetIJKToRASMatrix(matrix)
+    numbers = (slicer.util.arrayFromVTKMatrix(matrix).round(2) + 0.0).tolist()
+    return str([numbers, data and data.GetDimensions()])

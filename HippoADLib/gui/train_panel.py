@@ -51,7 +51,7 @@ class TrainPanel(BasePanel):
         self._models: dict[str, tuple[str, str]] = {}
         self._notes: list[str] = []
         self._checker.on_event = self._note
-        self._delay.singleShot = True
+        self._delay.setSingleShot(True)
         self._delay.connect("timeout()", self._check_if_possible)
         for edit in (ui.cohortPath, ui.covariatesEdit, ui.imagesPath):
             edit.connect("textChanged(QString)", self._on_cohort_changed)

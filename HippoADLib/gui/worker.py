@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -50,6 +51,7 @@ class Worker:
     def __init__(self, warm: bool = False) -> None:
         self.busy, self._warm = False, warm
         self._process: Any = None
+        self._lines: deque[str] = deque()
         self._poller, self._idler = qt.QTimer(), qt.QTimer()
         self._poller.connect("timeout()", self._poll)
         self._idler.connect("timeout()", self.stop)
@@ -81,6 +83,7 @@ class Worker:
         """End the whole tree, since PythonSlicer is only a launcher. No callback follows."""
         self._poller.stop()
         self._idler.stop()
+        self._lines.clear()
         self.busy, process, self._process = False, self._process, None
         if process is None:
             return
@@ -117,7 +120,9 @@ class Worker:
             return
         status = self._process.poll()
         *lines, self._unfinished = (self._unfinished + self._log.read()).split(b"\n")
-        for line in (each.decode(errors="replace").strip() for each in lines):
+        self._lines.extend(each.decode(errors="replace").strip() for each in lines)
+        while self._lines:  # one at a time, so that an error in a listener loses no later line
+            line = self._lines.popleft()
             if not (line.startswith('{"event"') and line.endswith("}")):
                 self._output += f"{line}\n"
             elif (event := json.loads(line))["event"] == "exit":

@@ -1,12 +1,13 @@
 """Reading one DICOM series, classic or enhanced. Only geometry and voxels leave this file."""
 
 import math
+import warnings
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
-from HippoADLib.errors import RefusalError
+from HippoADLib.errors import RefusalError, reading
 from HippoADLib.imaging.dicom_series import choose_series, header_of
 from HippoADLib.imaging.formats import check_shape
 from HippoADLib.imaging.image import RAS_TO_LPS, Array
@@ -31,14 +32,44 @@ def read_dicom(path: Path, number: int | None) -> tuple[Array, Array]:
     reader.SetImageIO("GDCMImageIO")
     reader.SetFileNames(files)
     reader.MetaDataDictionaryArrayUpdateOn()
-    image = first.Execute() if enhanced else reader.Execute()
-    to_lps = np.eye(4)
+    if enhanced:
+        return _by_frames(sitk.GetArrayFromImage(first.Execute()).T, files[0], path)
+    image, to_lps = reader.Execute(), np.eye(4)
     to_lps[:3, :3] = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
     to_lps[:3, 3] = image.GetOrigin()
-    if not enhanced:
-        positions = [reader.GetMetaData(i, _POSITION).split("\\") for i in range(len(files))]
-        to_lps[:3, 2] = _slice_step(np.array(positions, float), path)
+    positions = [reader.GetMetaData(i, _POSITION).split("\\") for i in range(len(files))]
+    to_lps[:3, 2] = _slice_step(np.array(positions, float), path)
     return sitk.GetArrayFromImage(image).T, RAS_TO_LPS @ to_lps
+
+
+def _by_frames(data: Array, file: str, path: Path) -> tuple[Array, Array]:
+    """By each frame's own position. Where they are uneven, SimpleITK makes up a geometry."""
+    import pydicom
+
+    with (
+        reading(path, also=(AttributeError, pydicom.errors.InvalidDicomError)),
+        warnings.catch_warnings(action="ignore"),  # which would quote the header
+    ):
+        header = pydicom.dcmread(file, stop_before_pixels=True)
+        frames = header.PerFrameFunctionalGroupsSequence
+        groups = (frames[0], *header.get("SharedFunctionalGroupsSequence", ()))
+        planes, pixels = (
+            next(group[name][0] for group in groups if name in group)
+            for name in ("PlaneOrientationSequence", "PixelMeasuresSequence")
+        )
+        axes = np.array(planes.ImageOrientationPatient, float).reshape(2, 3)
+        spacing_mm = np.array(pixels.PixelSpacing, float)[::-1]
+        positions = np.array(
+            [f.PlanePositionSequence[0].ImagePositionPatient for f in frames], float
+        )
+    if len(positions) != data.shape[2]:
+        raise ValueError("the frames and their positions differ in number")
+    order = np.argsort(positions @ np.cross(*axes))
+    to_lps = np.eye(4)
+    to_lps[:3] = np.c_[
+        axes.T * spacing_mm, _slice_step(positions[order], path), positions[order[0]]
+    ]
+    return np.asfortranarray(data[..., order]), RAS_TO_LPS @ to_lps
 
 
 def _slice_step(positions: Array, path: Path) -> Array:

@@ -4,7 +4,7 @@ A description is free text that can hold a name, so it is matched here and never
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,20 +70,19 @@ def choose_series(path: Path, number: int | None) -> Series:
     return chosen[0]
 
 
-def study_in(folder: Path) -> str | None:
-    """Which examination the first DICOM file of a folder belongs to."""
+def study_of(files: Sequence[Path]) -> str | None:
+    """Which examination the first DICOM file among these belongs to."""
     sitk.ProcessObject.SetGlobalWarningDisplay(False)
-    for file in sorted(folder.iterdir()):
-        if file.is_file() and file.name != "DICOMDIR":
-            with suppress(UnreadableError):
-                return _described((str(file),), folder).study
+    for file in files:
+        with suppress(UnreadableError):
+            return _described((str(file),), file).study
     return None
 
 
 def header_of(file: str, path: Path) -> sitk.ImageFileReader:
     reader = sitk.ImageFileReader()
     reader.SetImageIO("GDCMImageIO")
-    reader.SetFileName(file)
+    reader.SetFileName(_for_itk(file, path))
     try:
         reader.ReadImageInformation()
     except RuntimeError:
@@ -93,7 +92,7 @@ def header_of(file: str, path: Path) -> sitk.ImageFileReader:
 
 def _series_in(folder: Path) -> Iterator[Series]:
     for place in (folder, *(p for p in sorted(folder.rglob("*")) if p.is_dir())):
-        for name in sitk.ImageSeriesReader.GetGDCMSeriesIDs(str(place)):
+        for name in sitk.ImageSeriesReader.GetGDCMSeriesIDs(_for_itk(str(place), folder)):
             files = sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(place), name)
             try:
                 yield _described(files, folder)
@@ -108,6 +107,7 @@ def _described(files: tuple[str, ...], path: Path) -> Series:
         return str(header.GetMetaData(key)).strip() if header.HasMetaDataKey(key) else ""
 
     columns, rows, frames = header.GetSize()
+    files = tuple(_for_itk(file, path) for file in files)
     slices, words = frames * len(files), " ".join(map(tag, _DESCRIPTIONS))
     could_be_t1 = (
         tag(_MODALITY) == "MR"
@@ -118,6 +118,13 @@ def _described(files: tuple[str, ...], path: Path) -> Series:
     number = int(tag(_NUMBER)) if tag(_NUMBER).isdecimal() else None
     size = (columns, rows, slices)
     return Series(files, number, tag(_STUDY), size, could_be_t1, bool(_T1.search(words)))
+
+
+def _for_itk(name: str, path: Path) -> str:
+    """Given a name that is not UTF-8, SimpleITK ends the process."""
+    if re.search("[\ud800-\udfff]", name):
+        raise UnreadableError("a name in it is not UTF-8", "Rename it", path)
+    return name
 
 
 def _not_a_scan(path: Path) -> UnreadableError:

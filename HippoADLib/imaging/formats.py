@@ -11,6 +11,9 @@ NRRD_SUFFIXES = (".nrrd", ".nhdr")
 SUFFIXES = NIBABEL_SUFFIXES + NRRD_SUFFIXES
 # A field of view of 256 mm in each direction at 0.3 mm is 620 million voxels.
 MAX_VOXELS = 700_000_000
+MAX_SIDE = 2048
+# Read after the voxels, since a packed file's checksum is tested only at its end.
+TRAILER_BYTES = 16 * 2**20
 
 CONVERT_AGAIN = "Convert it again from the DICOM files, with dcm2niix for example"
 _OPPOSITES = ("LR", "PA", "IS")
@@ -25,9 +28,10 @@ def check_shape(shape: Sequence[int], path: Path) -> None:
         raise RefusalError(
             f"the file holds {volumes} volumes, not one", "Use a 3D T1-weighted scan", path
         )
-    if math.prod(sizes) > MAX_VOXELS:
+    if math.prod(sizes) > MAX_VOXELS or max(sizes) > MAX_SIDE:
         raise RefusalError(
-            f"the header claims {math.prod(sizes):,} voxels; the limit is {MAX_VOXELS:,}",
+            f"the header claims {' by '.join(map(str, sizes))} voxels; the limit is "
+            f"{MAX_VOXELS:,}, and {MAX_SIDE:,} along a side",
             "Crop or resample the scan, or export it again if the header is wrong",
             path,
         )

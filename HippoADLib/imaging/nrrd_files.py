@@ -12,6 +12,7 @@ import nrrd
 import numpy as np
 from nibabel.arrayproxy import ArrayProxy
 
+from HippoADLib.imaging.formats import TRAILER_BYTES
 from HippoADLib.imaging.image import Array
 
 Header = dict[str, Any]
@@ -38,7 +39,13 @@ def open_nrrd(path: Path) -> Iterator[tuple[Header, Any]]:
         offset = stream.tell()
         if unpack := _UNPACKERS.get(header["encoding"][:2]):
             stream, offset = files.enter_context(unpack(_Rest(stream))), 0
-        yield header, ArrayProxy(stream, (tuple(header["sizes"].tolist()), _dtype(header), offset))
+        yield (
+            header,
+            ArrayProxy(
+                stream, (tuple(header["sizes"].tolist()), _dtype(header), offset), mmap=False
+            ),
+        )
+        stream.read(TRAILER_BYTES)
 
 
 class _Rest:

@@ -12,7 +12,13 @@ import numpy as np
 
 from HippoADLib.errors import RefusalError, reading
 from HippoADLib.imaging.conforming import WORKING_SPACING_MM
-from HippoADLib.imaging.formats import CONVERT_AGAIN, NIBABEL_SUFFIXES, NRRD_SUFFIXES, check_shape
+from HippoADLib.imaging.formats import (
+    CONVERT_AGAIN,
+    NIBABEL_SUFFIXES,
+    NRRD_SUFFIXES,
+    TRAILER_BYTES,
+    check_shape,
+)
 from HippoADLib.imaging.image import Array, Grid, Image
 from HippoADLib.imaging.nrrd_files import nrrd_affine, nrrd_spacing_mm, open_nrrd
 from HippoADLib.imaging.resampling import block_means, block_sizes, shrunk_grid
@@ -21,6 +27,8 @@ from HippoADLib.imaging.resampling import block_means, block_sizes, shrunk_grid
 SLAB_VOXELS = 4_000_000
 # A larger scan is averaged to about 1 mm while it is read.
 WHOLE_VOXELS = 32_000_000
+# Along each axis, or a header with tiny voxels would make one slab of the whole file.
+MAX_BLOCK = 4
 # At about 1 mm. A whole head with its neck has 17 million, and 26 million at 0.7 mm.
 MAX_WORKING_VOXELS = 80_000_000
 
@@ -46,7 +54,8 @@ def read_scan(path: Path, axes: str = "", series: int | None = None) -> tuple[Im
     """
     with _opened(path, axes, series) as (stored, voxels):
         large = math.prod(stored.shape) > WHOLE_VOXELS
-        blocks = block_sizes(stored, WORKING_SPACING_MM) if large else (1, 1, 1)
+        sizes = block_sizes(stored, WORKING_SPACING_MM)
+        blocks = tuple(min(size, MAX_BLOCK if large else 1) for size in sizes)
         grid = shrunk_grid(stored, blocks)
         if math.prod(grid.shape) > MAX_WORKING_VOXELS:
             size = " by ".join(f"{mm:.0f}" for mm in grid.spacing_mm * grid.shape)
@@ -88,9 +97,13 @@ def _opened(path: Path, axes: str = "", series: int | None = None) -> Iterator[t
                     voxels,
                 )
         elif name.endswith(NIBABEL_SUFFIXES):
-            image: Any = nib.load(path, mmap=False, keep_file_open=True)
+            image: Any = nib.load(path)
             affine, spacing_mm = _nibabel_affine(image, path), image.header.get_zooms()[:3]
-            yield _grid(image.dataobj, affine, spacing_mm, axes, path), image.dataobj
+            grid, own = _grid(image.dataobj, affine, spacing_mm, axes, path), image.dataobj
+            with nib.openers.ImageOpener(image.file_map["image"].filename) as file:
+                layout = (own.shape, own.dtype, own.offset, own.slope, own.inter)
+                yield grid, nib.arrayproxy.ArrayProxy(file.fobj, layout, mmap=False)
+                file.read(TRAILER_BYTES)
         else:
             from HippoADLib.imaging.dicom import read_dicom
 

@@ -39,10 +39,16 @@ def set_aside(out: Path, contents: Mapping[str, bytes], patterns: Iterable[str])
     earlier = [path for path in found if path.is_file() and files.digest(path) in written]
     if all(path.read_bytes() == contents.get(path.name) for path in earlier):
         return None
-    folder = next(path for n in count(1) if not (path := out / f"earlier-{n}").exists())
-    folder.mkdir()
+    folder = aside(out)
     for path in earlier:
         path.rename(folder / path.name)
+    return folder
+
+
+def aside(out: Path) -> Path:
+    """A new folder for what must neither be lost nor pass for current."""
+    folder = next(path for n in count(1) if not (path := out / f"earlier-{n}").exists())
+    folder.mkdir()
     return folder
 
 

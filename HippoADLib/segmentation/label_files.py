@@ -9,7 +9,7 @@ import nrrd
 import numpy as np
 
 from HippoADLib.errors import RefusalError, reading
-from HippoADLib.imaging.formats import check_shape
+from HippoADLib.imaging.formats import MAX_VOXELS, check_shape
 from HippoADLib.imaging.image import Array, Grid, Image, window_of
 from HippoADLib.imaging.nrrd_files import nrrd_affine, open_nrrd
 from HippoADLib.imaging.reading import LIBRARY_ERRORS, gathered, read_image
@@ -47,9 +47,9 @@ def _read_segments(path: Path) -> tuple[list[Image], dict[Key, str]]:
     with reading(path, also=LIBRARY_ERRORS), open_nrrd(path) as (header, voxels):
         shape, affine, names = voxels.shape[-3:], nrrd_affine(header), {}
         stacked = (math.prod(voxels.shape[:-2]), *shape[1:])
-        check_shape(stacked, path)
-        if affine is None:
-            raise ValueError("Slicer always writes the directions")
+        check_shape(shape, path)
+        if affine is None or math.prod(stacked) > MAX_VOXELS:
+            raise ValueError("not as Slicer writes it")
         data = gathered(voxels.reshape(stacked), stacked).reshape((-1, *shape), order="F")
         for number in re.findall(r"^Segment(\d+)_ID$", "\n".join(header), re.MULTILINE):
             layer = int(header.get(f"Segment{number}_Layer", number))

@@ -31,7 +31,7 @@ def with_head_start(
         (e, own) for e, own in zip(plan.pretraining, found, strict=True) if isinstance(own, list)
     ]
     marks = {mark for entry, own in others for mark in (person_of(entry.name), own[0].fingerprint)}
-    if not others or marks & ready.marks():
+    if not others or marks & ready.marks:
         raise HippoADError(
             "the scans for pretraining are unusable, or some are of people in the cohort",
             "Give good scans of other people",

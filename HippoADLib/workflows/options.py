@@ -27,7 +27,7 @@ def ignore(*_: object) -> None:
 class Options:
     """`jobs` is the number of processes, by default one for each core; `scheduler` is Dask's.
 
-    `axes`, `series` and `covariates` serve the scans whose table does not give their own.
+    `axes` and `series` serve the scans whose table gives none, and `covariates` a lone scan.
     `on_result` gets each scan's result in order, `on_note` what a person should know, and
     `on_epochs` a model's name, a fold's number and its epochs so far.
     """

@@ -61,7 +61,9 @@ def prepare(
     left = [index for index, own in enumerate(missing) if own]
 
     failures = {}
-    answers = workers.map(partial(_build, device), [(entries[i], missing[i]) for i in left])
+    answers = workers.map(
+        partial(_build, device), [(entries[i], missing[i]) for i in left], apart=len(entries) > 1
+    )
     for done, index in enumerate(left):
         options.on_step("Preparing the scans", done / len(left))
         answer = next(answers)

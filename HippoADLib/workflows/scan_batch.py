@@ -10,11 +10,12 @@ from pathlib import Path
 
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.inputs import list_scans
+from HippoADLib.errors import HippoADError
 from HippoADLib.reports.pages import contact_sheet
 from HippoADLib.results import files
 from HippoADLib.results.folder import assign_ids, whole_result
 from HippoADLib.results.result import Result
-from HippoADLib.results.summaries import write_summaries
+from HippoADLib.results.summaries import aside, write_summaries
 from HippoADLib.results.table import results_table
 from HippoADLib.workflows import keys
 from HippoADLib.workflows.failures import WORKER_DIED, failed
@@ -39,6 +40,11 @@ def run_batch(
     paths = [scans] if isinstance(scans, str | PathLike) else scans
     listed = list_scans(map(Path, paths), options.segmentation, covariates)
     entries, device = [options.applied_to(entry) for entry in listed], options.scan_device()
+    if options.covariates and len(entries) > 1:
+        raise HippoADError(
+            f"one person's covariates were given for {len(entries)} scans",
+            "List the scans in a table, with a column for each covariate",
+        )
     asked = (question, options.save_images, device, keys.code_key("**/*.py"))
     with claimed(out, SUMMARIES, options) as folder, Workers(options, MAX_DEFAULT_JOBS) as workers:
         ids = assign_ids([(entry.name, entry.source) for entry in entries], folder)
@@ -51,12 +57,16 @@ def run_batch(
             (folder / name).unlink(missing_ok=True)  # an old table must not pass for this run's
 
         job = partial(_analyse, folder, finish, options.save_images, device)
-        answers = workers.map(job, left, options.on_step if len(work) == 1 else ignore)
+        answers = workers.map(
+            job, left, options.on_step if len(work) == 1 else ignore, apart=len(work) > 1
+        )
         results: list[Result] = []
-        for (entry, scan_id, _), earlier in zip(work, found, strict=True):
+        for (entry, scan_id, key), earlier in zip(work, found, strict=True):
             if len(work) > 1 and not earlier:
                 options.on_step("Analysing the scans", len(results) / len(work))
             results.append(earlier or next(answers) or failed(entry, scan_id, WORKER_DIED))
+            if results[-1].status == "failed" and key and (folder / scan_id).exists():
+                (folder / scan_id).rename(aside(folder) / scan_id)  # it answers another question
             options.on_result(results[-1])
         contents = (contact_sheet(results), results_table(results))
         write_summaries(folder, dict(zip(SUMMARIES, contents, strict=True)))

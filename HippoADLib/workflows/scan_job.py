@@ -48,6 +48,8 @@ class ScanJob:
             write_picture(subject, draft / files.PICTURE)
             check_outlines(subject, entry, checklist)
             outputs.write_segmentation(subject, draft, result)
+            if entry.image.is_file():
+                result.geometry["scan_sha256"] = files.digest(entry.image)
             if self.save_images:
                 outputs.write_whole_images(subject, draft)
             self.finish(subject, entry, draft, result, progress)

@@ -60,7 +60,7 @@ def train(
             ready.people, ready.targets[:, 0], confounders, plan.folds, plan.seed
         )
 
-        jobs, marks = {}, ready.marks()
+        jobs, marks = {}, ready.marks
         for number, arm in enumerate(arms):
             lesson = _lesson(arm, plan, ready, [own[number] for own in ready.inputs])
             if plan.pretraining and REPRESENTATIONS[arm.recipe.representation].is_image:

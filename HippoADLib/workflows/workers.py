@@ -57,13 +57,16 @@ class Workers:
         listener: Callable[..., None] = ignore,
         waiting: Callable[[], None] = ignore,
         here: bool = False,
+        apart: bool = False,
     ) -> Iterator[Answer | None]:
         """The answers in order, and None for an item that kills its process even when run alone.
 
         In this process a job gets `listener`. Elsewhere it gets one that ignores it, and
         `waiting` is called meanwhile. `here` keeps the jobs in this process, unless on a cluster.
+        `apart` keeps even a lone one out of it, unless `jobs` is 1.
         """
-        if not self._options.scheduler and (here or len(items) <= 1 or self._options.jobs == 1):
+        lone = len(items) <= 1 and not apart
+        if not self._options.scheduler and (here or lone or self._options.jobs == 1):
             yield from (job(item, listener) for item in items)
             return
 

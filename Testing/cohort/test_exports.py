@@ -4,6 +4,7 @@ import pytest
 
 from HippoADLib.cohort.cohort import Selection, read_cohort
 from HippoADLib.cohort.people import person_of
+from HippoADLib.errors import HippoADError
 
 # Diagnoses at months 0, 12, 24 and 36: 1 control, 2 MCI, 3 dementia.
 COURSES = {11: "2233", 12: "2 2 ", 13: "2323", 14: "2111", 15: "2", 16: "1233", 17: "3333"}
@@ -152,3 +153,51 @@ def test_one_person_is_known_by_each_of_their_ids():
     assert len({person_of(name) for name in ("002_S_0295", "ADNI_295", "sub-ADNI002S0295")}) == 1
     assert len({person_of(name) for name in ("ADNI_295", "AIBL_295", "295", "0295")}) == 4
     assert person_of("sub-01_ses-M012") == person_of("sub-01") != person_of("sub-010")
+    assert person_of("P1_MR2") == person_of("p1_ses-02") == person_of("P1")
+
+
+@pytest.mark.parametrize(
+    ("ids", "right", "others"),
+    [
+        ("2 1", "1.5T/2_T1w.nii", ["3_tesla/9.nii", "2/1.nii"]),
+        ("002_S_0295 011_S_0002", "002/002_S_0295/a.nii", ["002/002_S_0999/a.nii"]),
+        ("P1", "P1_bl.nii", ["P1_m12.nii", "P10_bl.nii"]),
+        ("M012", "M012/t1.nii", []),
+        ("P1", "P1/ses-01/P1_T1w.nii", ["P1/ses-01/P1_FLAIR.nii", "P1/ses-02/P1_T1w.nii"]),
+        ("P1", "P1/MP-RAGE/2006-04-18/a.nii", ["P1/FDG_PET/2006-04-01/a.nii"]),
+        ("sub-01", "sub-01/ses-20200101/anat/sub-01_ses-20200101_T1w.nii", []),
+        ("OAS1_0001_MR1", "sub-OASIS10001/ses-M000/t1.nii", []),
+    ],
+)
+def test_only_the_right_person_gets_a_scan(ids, right, others, tmp_path):
+    touch(tmp_path, right, *others)
+    table = write(tmp_path / "a.csv", "id diagnosis", [(name, "AD") for name in ids.split()])
+    (member,) = read_cohort(table, "diagnosis").members
+    assert (member.entry.name, member.entry.image) == (ids.split()[0], tmp_path / right)
+
+
+def test_each_visit_gets_its_own_scan_or_none(tmp_path):
+    touch(tmp_path, "P1/ses-M000/a.nii", "P1/ses-M012/a.nii")
+    rows = [("P1", visit, 36 - 12 * n, 1) for n, visit in enumerate(("bl", "m12", 24))]
+    cohort = read_cohort(write(tmp_path / "a.csv", "id visit time event", rows), "prognosis")
+    assert [member.entry.image.parent.name for member in cohort.members] == ["ses-M000", "ses-M012"]
+
+
+def test_an_unscheduled_visit_counts_by_its_date(tmp_path):
+    touch(tmp_path, "002_S_0011.nii")
+    visits = (
+        ("bl", "2010-01-01", "MCI"),
+        ("m12", "2011-01-01", "MCI"),
+        ("uns1", "2011-07-01", "MCI to Dementia"),
+    )
+    table = write(
+        tmp_path / "a.csv", "RID PTID VISCODE EXAMDATE DX", [(11, "002_S_0011", *v) for v in visits]
+    )
+    assert read_cohort(table, "prognosis").members[0].target == pytest.approx((1, 18), abs=0.1)
+
+
+def test_a_participants_diagnosis_is_no_follow_up(tmp_path):
+    write(tmp_path / "participants.tsv", "participant_id diagnosis", [("sub-1", "MCI")])
+    write(tmp_path / "sub-1" / "sub-1_sessions.tsv", "session_id", [["ses-M024"], ["ses-M000"]])
+    with pytest.raises(HippoADError, match="no follow-up"):
+        read_cohort(tmp_path, "prognosis")

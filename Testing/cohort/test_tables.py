@@ -44,6 +44,9 @@ def read(tmp_path):
         "Our cohort, 2026\n\n" + CLEAN.replace("\n008", "\n\n008"),
         CLEAN.replace("/", "\\").replace("007", '="007"'),
         CLEAN.replace("id,image,diagnosis,time", "Subject ID,Scan,DX,Time (months)"),
+        CLEAN.replace("id,", "SubjectID,").replace("time", "months"),
+        CLEAN.replace("id,", "PTID,"),
+        CLEAN.replace("sex", "sex,notes").replace(",F", ',F,"moved,\ntwice"'),
         CLEAN.replace("control", "CN").replace("dementia", "Alzheimer's disease"),
         CLEAN.replace("control", "0").replace("dementia", "1.0"),
         CLEAN.replace(",0,", ",No,").replace(",1,", ",TRUE,").replace(",F", ",female"),
@@ -107,6 +110,13 @@ def test_dates_give_the_months_between_them(read, dates):
         (CLEAN.replace("control", "1").replace("dementia", "2"), "diagnosis", "coded 1 and 2"),
         (CLEAN.replace("control", "MCI"), "diagnosis", "row 2, column diagnosis.*--mci"),
         (CLEAN.replace("control", "n/a"), "diagnosis", "row 2, column diagnosis, is empty"),
+        (CLEAN.replace(",F", ',"F'), "diagnosis", "row 2 has a quotation mark"),
+        (CLEAN.replace("008", ""), "diagnosis", "row 3, column id, is empty"),
+        (CLEAN.replace("id,", "Proband,"), "diagnosis", "no column named id"),
+        (CLEAN.replace("dementia", "AD?"), "diagnosis", "row 3, column diagnosis"),
+        (CLEAN.replace("diagnosis", "CDR"), "diagnosis", "no column named diagnosis"),
+        ("id;image;time_days;event\n1;scans/a.nii;1.095;1", "prognosis", "thousands"),
+        (VISITS.replace("date", "visit").format(0, 1), "prognosis", "visits or months"),
         (CLEAN.replace("74.5", "74,5"), "diagnosis", "row 2 has more cells"),
         (CLEAN.replace("36", '"1,200"'), "prognosis", "thousands"),
         (CLEAN.replace("36", "3"), "prognosis", "time_years"),
@@ -125,9 +135,14 @@ def test_all_problems_are_found_in_one_reading(read):
     with pytest.raises(TableError) as raised:
         read(
             CLEAN.replace("74.5", "old").replace(",M", ",2").replace("a.nii", "x"),
-            covariates=["sex"],
+            covariates=["age", "sex"],
         )
     assert len(raised.value.problems) == 3
+
+
+def test_what_only_balances_the_folds_may_be_anything(read):
+    first, second = read(CLEAN.replace("80", "89+").replace(",F", ",other"))
+    assert (first.confounders, second.confounders) == ({"age": 74.5}, {"age": 89, "sex": 1})
 
 
 def test_the_outcome_is_no_covariate(read):

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 import slicer
 
-from Testing.gui.driving import apply, cells, children, click_row, press
+from HippoADLib import resources
+from Testing.gui.driving import apply, cells, children, click_row, load, press
 from Testing.helpers import SAMPLE_CENTRES_MM, distances, saved, stored_as
 
 
@@ -193,3 +194,30 @@ def test_the_sample_is_registered_and_the_self_test_passes(host, ui):
     source["customDownloader"](source)
     assert ui.scanSelector.currentNode().GetName() == "Colin27"
     sys.modules["HippoAD"].HippoADTest().runTest()
+
+
+def test_a_persons_inputs_outlast_a_renaming_but_not_another_scan(host, ui):
+    ui.sampleButton.click()
+    ui.covariatesEdit.text = "age=70"
+    ui.scanSelector.renamed()
+    assert ui.covariatesEdit.text == "age=70"
+    ui.scanFilePath.text = "other.nii"
+    assert ui.covariatesEdit.text == ""
+    ui.scanSelector.setCurrentNode(load(host, resources.SAMPLE_SCAN))
+    assert ui.scanFilePath.text == ""
+
+
+def test_a_volume_that_moves_during_a_run_gets_no_result(host, ui):
+    ui.sampleButton.click()
+    ui.applyButton.click()
+    ui.scanSelector.currentNode().SetOrigin(9, 9, 9)
+    host.run_until(lambda: not ui.cancelButton.visible)
+    assert "was changed" in ui.problemLabel.text
+
+
+def test_a_result_of_format_1_opens_whole(host, ui, case_of):
+    open_folder(host, ui, resources.ROOT.parent / "Testing" / "formats" / "result-1")
+    assert ui.problemLabel.text == ""
+    for kind in ("mesh", "pointcloud", "mask", "texture", "roi"):
+        assert len(case_of().parts(kind)) == 2
+    assert all(map(case_of().part, ("segmentation", "saliency", "outlook", "report")))

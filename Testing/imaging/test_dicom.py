@@ -1,3 +1,4 @@
+import os
 import random
 import shutil
 import subprocess
@@ -5,12 +6,14 @@ import sys
 import zipfile
 
 import numpy as np
+import pydicom
 import pytest
 import SimpleITK as sitk
 
 from HippoADLib.cohort.inputs import list_scans
 from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.reading import read_image, read_scan
+from HippoADLib.imaging.resampling import sample
 
 
 @pytest.fixture
@@ -85,3 +88,34 @@ def test_no_output_or_log_names_the_patient(real, tmp_path):
     assert b"2 of 3 done" in run.stdout and b"2 DICOM series" in run.stderr
     written = [path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()]
     assert not any(b"CANARY" in content for content in (run.stdout, run.stderr, *written))
+
+
+def test_enhanced_frames_are_placed_by_their_own_positions(real, tmp_path):
+    (file,) = (real / "siemens_enhanced_dicom" / "series6").iterdir()
+    expected, itk = read_image(file), sitk.ReadImage(file)
+    for index in ((0, 0, 0), (5, 60, 90)):
+        point = np.multiply(itk.TransformIndexToPhysicalPoint(index), (-1, -1, 1))
+        assert sample(expected, point[None], order=0) == itk[index]
+        assert expected.grid.contains(point)
+
+    def with_frames(order):
+        header = pydicom.dcmread(file)
+        header.PixelData = header.pixel_array[order].tobytes()
+        frames, header.NumberOfFrames = header.PerFrameFunctionalGroupsSequence, len(order)
+        header.PerFrameFunctionalGroupsSequence = [frames[n] for n in order]
+        header.save_as(tmp_path / "changed.dcm")
+        return read_image(tmp_path / "changed.dcm")
+
+    shuffled = with_frames(random.Random(0).sample(range(96), 96))
+    np.testing.assert_array_equal(shuffled.data, expected.data)
+    np.testing.assert_array_equal(shuffled.affine, expected.affine)
+    with pytest.raises(RefusalError, match="missing"):
+        with_frames([n for n in range(96) if n != 5])
+
+
+def test_strays_hide_no_examination(tmp_path):
+    write_series(tmp_path / "p1", 1, "T1", slices=2)
+    for name in ("old.nii.gz", os.fsdecode(b"0 M\xfcller")):
+        (tmp_path / "p1" / name).write_text("stray")
+    assert [entry.name for entry in list_scans([tmp_path])] == ["p1_old", "p1"]
+    assert read_image(tmp_path / "p1").data.shape == (4, 4, 2)

@@ -137,3 +137,17 @@ def test_nrrd_is_read_as_pynrrd_wrote_it(kind, name, encoding, tmp_path, monkeyp
     header = {"space": "RAS", "space directions": np.eye(3), "encoding": encoding}
     nrrd.write(str(tmp_path / name), values, header)
     np.testing.assert_array_equal(read_image(tmp_path / name).data, values)
+
+
+@pytest.mark.parametrize("name", ["a.nii.gz", "a.mgz", "a.nrrd"])
+def test_a_wrong_checksum_is_damage(name, tmp_path):
+    path, noise = tmp_path / name, np.random.default_rng(0).random((40, 40, 40), np.float32)
+    if name == "a.nrrd":
+        write_nrrd(SMALL.with_data(noise), path)
+    else:
+        nib.save(nib.Nifti1Image(noise, SMALL.affine), path)
+    content = bytearray(path.read_bytes())
+    content[-6] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(UnreadableError, match="damaged"):
+        read_scan(path)

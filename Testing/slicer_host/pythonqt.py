@@ -30,7 +30,8 @@ class Handle:
         object.__setattr__(self, "real", real)
 
     def _is_property(self, name):
-        return self.real.metaObject().indexOfProperty(name) >= 0
+        # PythonQt hides a timer's singleShot behind the static method of that name.
+        return name != "singleShot" and self.real.metaObject().indexOfProperty(name) >= 0
 
     def __getattr__(self, name):
         name = "objectName" if name == "name" else name

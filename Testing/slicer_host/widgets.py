@@ -84,6 +84,10 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
             self._current = node
             self.currentNodeChanged.emit(node)
 
+    def renamed(self):
+        """The real one tells of a change whenever its text changes."""
+        self.currentNodeChanged.emit(self._current)
+
     def _follow_scene(self, *_):
         nodes = [
             node

@@ -95,6 +95,9 @@ def test_a_changed_scan_option_or_file_is_never_answered_from_before(scans, tmp_
     (out / "a" / "outline.png").unlink()
     assert segment(scan, out, HERE) and (out / "a" / "outline.png").exists()
     assert "t1_template.nii.gz" in segment(scan, out, replace(HERE, save_images=True))[0].files
+    scan.write_text("no scan")
+    assert segment(scan, out, HERE)[0].status == "failed"
+    assert not written(out) and read_result(out / "earlier-1" / "a").status == "ok"
 
 
 def test_a_kill_between_two_renames_loses_none_of_the_users_files(scans, tmp_path):

@@ -151,6 +151,12 @@ def test_copies_and_visits_stay_together_and_a_bad_scan_is_listed(simulated, cac
     assert "&lt;b&gt;" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_an_image_with_two_outcomes_is_refused(simulated, cache, tmp_path):
+    twin = ("twin", copy_of(simulated, 0, tmp_path / "copy.nii"), "dementia")
+    study = train(with_rows(simulated, tmp_path / "a.csv", twin), tmp_path, QUICK, HERE, cache)
+    assert [each["id"] for each in study.left_out] == ["simulated-0-0001", "twin"]
+
+
 def test_another_study_sets_the_earlier_one_aside(simulated, cache, tmp_path):
     for _ in range(2):
         train(simulated, tmp_path, QUICK, HERE, cache)

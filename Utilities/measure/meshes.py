@@ -20,7 +20,8 @@ from HippoADLib.surfaces.contour import marching_cubes
 from HippoADLib.surfaces.defects import defective_faces
 from HippoADLib.surfaces.mesh import Mesh, rigid_alignment
 from HippoADLib.workflows.fit_mesh import fit_mesh
-from HippoADLib.workflows.subjects import load_subject, one_thread
+from HippoADLib.workflows.subjects import load_subject
+from HippoADLib.workflows.threads import one_thread
 from Utilities.measure.manual_set import manual_scans
 from Utilities.measure.surface_distance import both_ways_mm
 
