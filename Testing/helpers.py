@@ -37,3 +37,22 @@ def centre_of(mask, affine):
 
 def distances(a, b):
     return np.linalg.norm(np.asarray(a) - b, axis=-1)
+
+
+def write_as_first(mesh, grid, path):
+    """For an image stored RAS, whose first axis FSL counts from the far end."""
+    i, j, k = transform_points(np.linalg.inv(grid.affine), mesh.vertices).T
+    points = np.c_[grid.shape[0] - 1 - i, j, k] * grid.spacing_mm
+    lines = [
+        "# vtk DataFile Version 3.0",
+        "mesh",
+        "ASCII",
+        "DATASET POLYDATA",
+        f"POINTS {len(points)} float",
+    ]
+    lines += [" ".join(map(str, point)) for point in points]
+    lines += [
+        f"POLYGONS {len(mesh.faces)} {4 * len(mesh.faces)}",
+        *(f"3 {a} {b} {c}" for a, b, c in mesh.faces),
+    ]
+    path.write_text("\n".join(lines) + "\n")

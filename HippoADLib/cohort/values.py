@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Literal, TypeVar
 
@@ -54,6 +55,7 @@ def diagnosis(text: str) -> Diagnosis:
 
 
 def _word(text: str, spellings: dict[T, str], remedy: str) -> T:
+    text = unicodedata.normalize("NFKC", text)
     key = key_of(re.sub(r"[.,]0+$", "", text).replace("-1", "minus one"))
     key = "" if re.search("[?<>]", text) else key
     for meaning, words in spellings.items():
@@ -64,6 +66,7 @@ def _word(text: str, spellings: dict[T, str], remedy: str) -> T:
 
 def number(text: str, decimal_marks: str = ".") -> float:
     """`decimal_marks` are those that the rest of the table uses."""
+    text = unicodedata.normalize("NFKC", text)
     thousands = re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", text)
     if thousands and thousands[1] != decimal_marks:
         raise ValueError("the mark could be a decimal point or stand for thousands")

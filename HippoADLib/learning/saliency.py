@@ -13,8 +13,8 @@ from HippoADLib.representations.catalogue import REPRESENTATIONS
 
 # More steps are taken until the attributions sum to the change in the logit within this share.
 STEPS, COMPLETENESS = (5, 16, 64, 256), 0.015
-# Values of the input in one batch of steps. A shape's value costs about ten of a box's.
-BATCH_VALUES, SHAPE_COST = 400_000, 10
+# Values of the input in one batch of steps. A point in a ball takes the memory of ten.
+BATCH_VALUES, BALL_POINT_COST = 400_000, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,8 @@ def attribute(
 
     with torch.no_grad():
         change = float(torch.diff(logits(torch.cat([start, inputs]))))
-    batch = max(1, BATCH_VALUES // (inputs.numel() * (1 if is_image else SHAPE_COST)))
+    in_balls = len(one_input) * sum(count * size for count, _, size in model.architecture.groups)
+    batch = max(1, BATCH_VALUES // (inputs.numel() + BALL_POINT_COST * in_balls))
     for steps in STEPS:
         found = IntegratedGradients(logits).attribute(
             inputs.clone(), start, n_steps=steps, internal_batch_size=batch

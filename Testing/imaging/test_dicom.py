@@ -1,3 +1,4 @@
+import locale
 import os
 import random
 import shutil
@@ -27,7 +28,7 @@ def real(data, tmp_path):
 def write_series(folder, number, description, slices=60, study=1):
     """Tiny slices, each filled with its series' number."""
     folder.mkdir(parents=True, exist_ok=True)
-    writer = sitk.ImageFileWriter()
+    writer, before = sitk.ImageFileWriter(), locale.setlocale(locale.LC_ALL)
     writer.KeepOriginalImageUIDOn()
     for index in range(slices):
         image = sitk.GetImageFromArray(np.full((4, 4), number, np.int16))
@@ -41,6 +42,7 @@ def write_series(folder, number, description, slices=60, study=1):
             image.SetMetaData(tag, value)
         writer.SetFileName(folder / f"{number}-{index}.dcm")
         writer.Execute(image)
+    locale.setlocale(locale.LC_ALL, before)  # which GDCM's writer resets
 
 
 def test_order_and_stray_files_change_nothing_and_a_missing_slice_is_refused(real):

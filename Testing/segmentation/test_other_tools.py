@@ -14,7 +14,7 @@ from HippoADLib.surfaces.template_mesh import load_template_mesh
 from HippoADLib.workflows.extract import extract
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.segment import segment
-from Testing.helpers import distances, motion, saved, stored_as
+from Testing.helpers import distances, motion, saved, stored_as, write_as_first
 
 
 @pytest.fixture
@@ -183,25 +183,6 @@ def test_a_real_first_mesh_lies_on_its_thalamus_in_either_storage(data):
     assert all(
         sample(floats, points + step).std() > spread for step in ((5, 0, 0), (0, 0, 5), (0, -5, 0))
     )
-
-
-def write_as_first(mesh, grid, path):
-    """For an image stored RAS, whose first axis FSL counts from the far end."""
-    i, j, k = transform_points(np.linalg.inv(grid.affine), mesh.vertices).T
-    points = np.c_[grid.shape[0] - 1 - i, j, k] * grid.spacing_mm
-    lines = [
-        "# vtk DataFile Version 3.0",
-        "mesh",
-        "ASCII",
-        "DATASET POLYDATA",
-        f"POINTS {len(points)} float",
-    ]
-    lines += [" ".join(map(str, point)) for point in points]
-    lines += [
-        f"POLYGONS {len(mesh.faces)} {4 * len(mesh.faces)}",
-        *(f"3 {a} {b} {c}" for a, b, c in mesh.faces),
-    ]
-    path.write_text("\n".join(lines) + "\n")
 
 
 @pytest.mark.parametrize("with_labels", [True, False])

@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from HippoADLib import resources
+from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.simulation import PLANTED_MM
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.atlas import structures_in
@@ -17,13 +18,16 @@ from HippoADLib.learning.model_file import load_model
 from HippoADLib.learning.presets import PRESETS
 from HippoADLib.representations.catalogue import FIVE
 from HippoADLib.results.study import read_study
+from HippoADLib.surfaces.mesh import Mesh
+from HippoADLib.surfaces.template_mesh import load_template_mesh
 from HippoADLib.workflows.evaluate import evaluate
 from HippoADLib.workflows.explain import explain
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.predict import predict
+from HippoADLib.workflows.subjects import load_subject
 from HippoADLib.workflows.train import train
-from Testing.helpers import distances, saved, stored_as
+from Testing.helpers import distances, saved, stored_as, write_as_first
 from Utilities.measure.saliency import saliency_in_region
 
 HERE = Options(jobs=1)
@@ -178,6 +182,33 @@ def test_networks_and_augmentations_are_compared_on_one_side(simulated, cache, t
     assert list(study.metrics) == [*names, "volume"]
     assert len({str(plot["lines"]) for plot in study.learning}) == 5
     assert load_model(tmp_path / "mask-convnet.hippoad").recipe.sides == ("right",)
+
+
+def test_firsts_meshes_are_learned_in_their_own_topology(simulated, tmp_path):
+    """Simulated FIRST runs: the fitted vertices, in another order on each side."""
+    rows, faces = ["id,image,aligned,diagnosis,segmentation"], load_template_mesh().coarse.faces
+    for row in rows_of(simulated)[:12]:
+        scan = simulated.parent / row["image"]
+        subject = load_subject(Entry("", scan, aligned=True))
+        for seed, side in enumerate(("left", "right")):
+            order = np.random.default_rng(seed).permutation(732)
+            mesh = Mesh(subject.outline(side).mesh.vertices[order], np.argsort(order)[faces])
+            path = tmp_path / f"{row['id']}-{side[0].upper()}_Hipp_first.vtk"
+            write_as_first(mesh, subject.stored, path)
+        rows.append(f"{row['id']},{scan},yes,{row['diagnosis']},{path}")
+    (table := tmp_path / "cohort.csv").write_text("\n".join(rows))
+    assert train(table, tmp_path, Plan(representations=["mesh"], folds=2), HERE).complete
+    model = tmp_path / "mesh.hippoad"
+    assert len(load_model(model).ensemble.folds[0].branches) == 2
+    explain(model, table, tmp_path / "map", options=HERE, cache=tmp_path / "cache")
+    assert (
+        distances(
+            json.loads((tmp_path / "map" / "saliency.json").read_text())["peak_mm"], PLANTED_MM
+        )
+        < 10
+    )
+    (result,) = predict(scan, tmp_path / "out", Options(aligned=True), [model], any_source=True)
+    assert "do not correspond" in result.message
 
 
 def test_too_few_people_are_refused_before_any_work(outside, tmp_path):
