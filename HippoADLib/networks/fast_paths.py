@@ -16,7 +16,8 @@ def fast_precision(device: str) -> AbstractContextManager[object]:
     if device == "cuda":
         native = torch.cuda.get_device_capability()[0] >= 8
     else:
-        native = device == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+        wide = device == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        native = wide and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return torch.autocast(device, torch.bfloat16) if native else nullcontext()
 
 

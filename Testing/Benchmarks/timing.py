@@ -19,7 +19,7 @@ class Cost:
     gigabytes: float = 0.0
 
     def __str__(self):
-        return f"{self.seconds:.3g} s" + f", {self.gigabytes:.2f} GB" * bool(self.gigabytes)
+        return f"{self.seconds:.3g} s" + f", {self.gigabytes:.2f} GB" * (self.gigabytes > 0.01)
 
 
 def run(command, cwd=None, statuses=(0,)):
