@@ -175,6 +175,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/workflows/folds.py
   HippoADLib/workflows/head_start.py
   HippoADLib/workflows/keys.py
+  HippoADLib/workflows/loaded_models.py
   HippoADLib/workflows/models.py
   HippoADLib/workflows/options.py
   HippoADLib/workflows/output_folder.py

@@ -79,9 +79,9 @@ def _simulate(given: Namespace, options: Options, printer: TextPrinter) -> bool:
 
 
 def list_models() -> int:
-    from HippoADLib.results.model_header import bundled_models, read_header
+    from HippoADLib.workflows.models import models
 
-    for model in map(read_header, bundled_models().values()):
+    for model in models():
         print(*wording.model_sentences(model), model["credit"], sep="\n")
     return 0
 

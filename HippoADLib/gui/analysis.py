@@ -29,6 +29,7 @@ class Analysis:
         on_done: Callable[[str], None],
     ) -> None:
         self.case: Case | None = None
+        self.running = True
         self._scan, self._outline, self._on_event, self._on_done = scan, outline, on_event, on_done
         self._temporary = temporary_folder()
         self._folder = Path(self._temporary.name)
@@ -41,6 +42,7 @@ class Analysis:
             raise
 
     def close(self) -> None:
+        self.running = False
         self._temporary.cleanup()
 
     def _written_inputs(self) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import slicer
 from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
@@ -22,12 +21,10 @@ class BasePanel:
         self.ui = self.form.ui
         logic.on_event = self.hear
         self.on_click(self.ui.cancelButton, self.cancel)
-        self._tag = slicer.mrmlScene.AddObserver(slicer.vtkMRMLScene.StartCloseEvent, self.cancel)
 
     def close(self) -> None:
         self.logic.cancel()
         self.form.close()
-        slicer.mrmlScene.RemoveObserver(self._tag)
 
     def enter(self) -> None:
         """The user has come to this module."""

@@ -45,9 +45,16 @@ class Panel(BasePanel):
         self.on_click(ui.sampleButton, self._on_sample)
         self.on_click(ui.applyButton, self._on_apply)
         self.on_click(ui.reportButton, self._on_report)
+        self._tag = slicer.mrmlScene.AddObserver(
+            slicer.vtkMRMLScene.StartCloseEvent, self._on_close
+        )
         self.form.on_load = self.enter
         self.form.load()
         self.say("")
+
+    def close(self) -> None:
+        slicer.mrmlScene.RemoveObserver(self._tag)
+        super().close()
 
     def enter(self) -> None:
         self._models.fill()
@@ -112,6 +119,11 @@ class Panel(BasePanel):
             views.show_case(case, self._look())
         else:
             self.ui.scanSelector.setCurrentNode(case.scan)
+
+    def _on_close(self, *_: object) -> None:
+        """An analysis is for this scene. A batch, like a study, is for its folder, and goes on."""
+        if self.logic.analysis and self.logic.analysis.running:
+            self.cancel()
 
     def _on_sample(self) -> None:
         self._show(Case(storage.load_sample()))

@@ -17,7 +17,7 @@ from HippoADLib.results.study import Study
 from HippoADLib.workflows import study_files
 from HippoADLib.workflows.cards import is_simulated
 from HippoADLib.workflows.check import tell_about
-from HippoADLib.workflows.models import ModelFile
+from HippoADLib.workflows.loaded_models import ModelFile
 from HippoADLib.workflows.options import AnyPath, Options
 from HippoADLib.workflows.output_folder import claimed
 from HippoADLib.workflows.ready import MAX_DEFAULT_JOBS, Ready

@@ -27,7 +27,7 @@ from HippoADLib.surfaces.polydata import write_mesh
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 from HippoADLib.workflows import study_files
 from HippoADLib.workflows.check import tell_about
-from HippoADLib.workflows.models import ModelFile
+from HippoADLib.workflows.loaded_models import ModelFile
 from HippoADLib.workflows.options import AnyPath, Options
 from HippoADLib.workflows.output_folder import claimed
 from HippoADLib.workflows.ready import MAX_DEFAULT_JOBS, Ready

@@ -1,45 +1,10 @@
-"""`hippoad models`, and handing a model to workers."""
+"""`hippoad models`."""
 
-from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-from HippoADLib.errors import UnreadableError, reading
-from HippoADLib.learning.model import Model
-from HippoADLib.learning.model_file import describe, load_model
-from HippoADLib.networks.fast_paths import fold_batch_norms
-from HippoADLib.results import files
-from HippoADLib.results.model_header import bundled_models, model_path, read_header
+from HippoADLib.results.model_header import bundled_models, read_header
 
 
 def models() -> list[dict[str, Any]]:
     """The card, recipe and measured performance of each bundled model."""
-    return [describe(load_model(name)) for name in bundled_models()]
-
-
-@dataclass(frozen=True)
-class ModelFile:
-    """A model as it was when a run began. Each process reads it once."""
-
-    path: Path
-    digest: str
-
-    @classmethod
-    def of(cls, name_or_path: str | Path) -> "ModelFile":
-        path = model_path(name_or_path)
-        read_header(path)  # a file that is far too large is refused before it is hashed
-        with reading(path):
-            return cls(path, files.digest(path))
-
-    def load(self, device: str = "cpu") -> Model:
-        return _loaded(self, device)
-
-
-@lru_cache(16)
-def _loaded(file: ModelFile, device: str) -> Model:
-    model = load_model(file.path, device)
-    if files.digest(file.path) != file.digest:
-        raise UnreadableError("the model changed during the run", "Run it again", file.path)
-    fold_batch_norms(model.ensemble)
-    return model
+    return [read_header(path) for path in bundled_models().values()]

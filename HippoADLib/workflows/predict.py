@@ -18,7 +18,7 @@ from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results import files
 from HippoADLib.results.result import Result
-from HippoADLib.workflows.models import ModelFile
+from HippoADLib.workflows.loaded_models import ModelFile
 from HippoADLib.workflows.options import AnyPath, Options, Progress
 from HippoADLib.workflows.outputs import write_representations
 from HippoADLib.workflows.scan_batch import run_batch

@@ -12,7 +12,7 @@ from HippoADLib.errors import HippoADError, RefusalError
 from HippoADLib.learning import devices
 from HippoADLib.learning.model import Model
 from HippoADLib.workflows.failures import WORKER_DIED
-from HippoADLib.workflows.models import ModelFile
+from HippoADLib.workflows.loaded_models import ModelFile
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.prepared import Prepared, of_one_kind, prepare
 from HippoADLib.workflows.ready import Ready

@@ -70,7 +70,9 @@ def test_a_finished_study_opens_and_its_model_is_evaluated(
     free = slicer.util.arrayFromTableColumn(host.chart.GetNthPlotSeriesNode(0).GetTableNode(), "y")
     assert free[0] == 1 and (np.diff(free) <= 0).all()
     train_ui.outsidePath.text, train_ui.outPath.text = str(outside), str(tmp_path)
-    press(host, train_ui, train_ui.evaluateButton)
+    train_ui.evaluateButton.click()
+    host.scene.Clear(False)  # which does not stop it
+    host.run_until(lambda: not train_ui.cancelButton.visible)
     assert train_ui.problemLabel.text == ""
     assert "outside cohort" in train_ui.studyLabel.text
     assert cells(train_ui.studyTable)[0][0] == "mesh"
