@@ -114,6 +114,7 @@ def test_the_planted_region_loses_its_saliency_with_random_weights(
     some = with_rows(simulated, tmp_path / "some.csv", keep=slice(8))
     trained, *random = saliency_in_region(diagnosis / f"{name}.hippoad", some, cache, draws=3)
     assert all(abs(each.share) < trained.share / 2 for each in random)
+    assert all(each.height < trained.height / 10 for each in random)
 
 
 def test_an_roi_is_explained_by_structure(diagnosis, simulated, cache, tmp_path):

@@ -30,9 +30,10 @@ PATIENTS = 20
 
 @dataclass(frozen=True)
 class Finding:
-    """Of the patients' mean map: the logits in the region, and those over all the map's sizes."""
+    """Of the patients' mean map. `share` is the region's `logits` over all the map's sizes."""
 
     peak_off_mm: float
+    height: float
     logits: float
     share: float
 
@@ -68,7 +69,8 @@ def _finding(model: Model, people: list[dict[str, Any]], baseline: str) -> Findi
     inside = np.linalg.norm(mean.places() - PLANTED_MM, axis=1) < RADIUS_MM
     logits = float(mean.values.sum(0).ravel()[inside].sum())
     off_mm = float(np.linalg.norm(peak_mm(mean) - PLANTED_MM))
-    return Finding(*np.round([off_mm, logits, logits / np.abs(mean.values).sum()], 2).tolist())
+    height, share = np.abs(mean.shown()).max(), logits / np.abs(mean.values).sum()
+    return Finding(*np.round([off_mm, height, logits, share], 3).tolist())
 
 
 def main(cohort: Path, cache: Path, paths: list[Path]) -> None:
@@ -76,7 +78,7 @@ def main(cohort: Path, cache: Path, paths: list[Path]) -> None:
         print(
             path.name,
             "trained, then random:",
-            *saliency_in_region(path, cohort, cache, 5),
+            *saliency_in_region(path, cohort, cache, 10),
             sep="\n",
         )
         if REPRESENTATIONS[load_model(path).recipe.representation].is_image:
