@@ -6,6 +6,7 @@ from HippoADLib.results.result import RESEARCH_USE, RISK_YEARS, Result
 from HippoADLib.results.table import labelled_name
 
 SIMULATED = "TRAINED ON SIMULATED DATA: its scores say nothing about real people."
+AT_CHANCE = "NOT SHOWN TO BEAT CHANCE: rely on neither its scores nor its saliency."
 METRICS = {
     "auc": "AUC",
     "c_index": "C-index",
@@ -107,8 +108,10 @@ def model_sentences(model: dict[str, Any]) -> list[str]:
     measured = model["performance"]
     shown = [name for name in ("auc", "bacc", "c_index") if name in measured]
     figures = ", ".join(f"{METRICS[name]} {metric_cell(measured, name)}" for name in shown)
+    lowest = measured.get(f"{shown[0]}_interval", [None])[0]
     sentences = [
         SIMULATED * model["simulated"],
+        AT_CHANCE * (lowest is None or lowest <= 0.5),
         f"Model {model['name']}: {model['description']}",
         f"Trained on {model['population']}",
         f"{figures}, by {measured['method']}; the ranges are 95% intervals.",

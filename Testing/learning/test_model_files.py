@@ -9,7 +9,7 @@ from HippoADLib.errors import UnreadableError
 from HippoADLib.learning import augmentation, presets, tasks
 from HippoADLib.learning.model_file import load_model, model_bytes
 from HippoADLib.representations.catalogue import REPRESENTATIONS
-from HippoADLib.results import choices
+from HippoADLib.results import choices, wording
 from HippoADLib.results.model_header import MAX_MODEL_BYTES, bundled_models, read_header
 
 BUNDLED = bundled_models()["oasis-roi"]
@@ -68,6 +68,14 @@ def test_the_bundled_model_is_from_real_people_and_measured():
     assert bundled.performance["people"] == 150
     low, high = bundled.performance["auc_interval"]
     assert 0.5 < low < bundled.performance["auc"] < min(high, 0.87)
+
+
+@pytest.mark.parametrize("metric", ["auc", "c_index"])
+@pytest.mark.parametrize(("lowest", "flagged"), [(0.43, True), (None, True), (0.51, False)])
+def test_a_model_that_may_be_at_chance_says_so(metric, lowest, flagged):
+    performance = {"method": "five folds", metric: 0.6, f"{metric}_interval": [lowest, 0.7]}
+    sentences = wording.model_sentences(read_header(BUNDLED) | {"performance": performance})
+    assert (wording.AT_CHANCE in sentences) == flagged
 
 
 def test_the_fronts_offer_what_the_tables_hold():
