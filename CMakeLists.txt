@@ -49,6 +49,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/gui/batch_section.py
   HippoADLib/gui/case.py
   HippoADLib/gui/charts.py
+  HippoADLib/gui/child.py
   HippoADLib/gui/colour_tables.py
   HippoADLib/gui/colouring.py
   HippoADLib/gui/form.py

@@ -9,7 +9,8 @@ from slicer.i18n import tr
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui import scene, storage
 from HippoADLib.gui.case import Case, Node
-from HippoADLib.gui.worker import Event, Worker, temporary_folder
+from HippoADLib.gui.child import temporary_folder
+from HippoADLib.gui.worker import Event, Worker
 from HippoADLib.results.folder import safe_name
 
 

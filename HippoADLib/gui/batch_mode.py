@@ -9,8 +9,8 @@ import slicer
 
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui import installer, scene, views
+from HippoADLib.gui.child import NO_WINDOW, python_command, temporary_folder
 from HippoADLib.gui.logic import needs_of
-from HippoADLib.gui.worker import NO_WINDOW, python_command, temporary_folder
 from HippoADLib.results import files
 from HippoADLib.results.summaries import check_summaries, write_summaries
 from HippoADLib.results.table import read_rows

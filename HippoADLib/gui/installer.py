@@ -11,7 +11,7 @@ from slicer.i18n import tr
 
 from HippoADLib import resources
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui.worker import temporary_folder
+from HippoADLib.gui.child import temporary_folder
 
 # What Slicer 5.12 ships and our libraries could draw in. pip must not replace any of it.
 BUNDLED = (

@@ -2,59 +2,38 @@
 
 import json
 import logging
-import os
-import shutil
-import signal
-import subprocess
-import sys
-import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import qt
 import slicer
 from slicer.i18n import tr
 
-import HippoADLib
 from HippoADLib.errors import HippoADError
+from HippoADLib.gui.child import Child
 
 POLL_MS = 30
-# An idle child holds half a gigabyte.
 IDLE_MS = 10 * 60 * 1000
-NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 Event = dict[str, Any]
 
 
-def python_command(code: str) -> list[str]:
-    """Slicer's own Python, running `code` with this library on its path."""
-    python = shutil.which("PythonSlicer")
-    if python is None:
-        raise HippoADError(
-            tr("PythonSlicer was not found"), tr("Start Slicer through its launcher")
-        )
-    root = str(Path(HippoADLib.__file__).resolve().parent.parent)
-    # The first entry is the current folder, whose files could pass for libraries.
-    return [python, "-X", "utf8", "-c", f"import sys; sys.path[0] = {root!a}; {code}"]
-
-
 class Worker:
-    """One command at a time. If `warm`, the child stays for the next, which then starts at once.
-
-    The child writes to a file that a timer reads, so a full pipe can never stall it.
-    """
+    """One command at a time. If `warm`, the child stays for the next, which then starts at once."""
 
     def __init__(self, warm: bool = False) -> None:
-        self.busy, self._warm = False, warm
-        self._process: Any = None
+        self._warm = warm
+        self._child: Child | None = None
         self._lines: deque[str] = deque()
         self._poller, self._idler = qt.QTimer(), qt.QTimer()
         self._poller.connect("timeout()", self._poll)
         self._idler.connect("timeout()", self.stop)
+
+    @property
+    def busy(self) -> bool:
+        return self._child is not None
 
     def start(
         self,
@@ -66,12 +45,10 @@ class Worker:
         if self.busy:
             raise HippoADError(tr("HippoAD is still at work"), tr("Wait for it, or cancel it"))
         self._idler.stop()
-        if self._process is None or self._process.poll() is not None:
-            self._launch()
+        self._lines.clear()
+        self._child = Child.warm() if self._warm else Child()
         self._on_event, self._on_done, self._problem, self._output = on_event, on_done, "", ""
-        self.busy = True
-        with suppress(OSError):  # the child is dead already, which the next poll reports
-            self._process.stdin.write(json.dumps(list(words)).encode() + b"\n")
+        self._child.send(words)
         self._poller.start(POLL_MS)
 
     def wait(self) -> None:
@@ -80,47 +57,22 @@ class Worker:
             time.sleep(0.01)
 
     def stop(self) -> None:
-        """End the whole tree, since PythonSlicer is only a launcher. No callback follows."""
+        """No callback follows."""
         self._poller.stop()
         self._idler.stop()
         self._lines.clear()
-        self.busy, process, self._process = False, self._process, None
-        if process is None:
-            return
-        if sys.platform == "win32":
-            command = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
-            subprocess.run(command, capture_output=True, creationflags=NO_WINDOW)
-        else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        process.stdin.close()
-        self._log.close()
-        self._folder.cleanup()
-
-    def _launch(self) -> None:
-        self.stop()
-        command = python_command(f"from HippoADLib.cli.serve import serve; serve({os.getpid()})")
-        self._folder = temporary_folder()
-        log = Path(self._folder.name, "log.txt")
-        with log.open("ab") as output:
-            self._process = subprocess.Popen(
-                command,
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-                creationflags=NO_WINDOW,
-            )
-        self._log, self._unfinished = log.open("rb"), b""
+        child, self._child = self._child, None
+        if child:
+            child.end()
+        if self._warm:
+            Child.end_resting()
 
     def _poll(self) -> None:
-        if not self.busy:
+        child = self._child
+        if child is None:
             return
-        status = self._process.poll()
-        *lines, self._unfinished = (self._unfinished + self._log.read()).split(b"\n")
-        self._lines.extend(each.decode(errors="replace").strip() for each in lines)
+        status = child.status
+        self._lines.extend(child.new_lines())
         while self._lines:  # one at a time, so that an error in a listener loses no later line
             line = self._lines.popleft()
             if not (line.startswith('{"event"') and line.endswith("}")):
@@ -132,27 +84,21 @@ class Worker:
                 self._problem = event["message"]
             elif self.busy:  # a listener may have stopped it
                 self._on_event(event)
-        if status is not None and self.busy:
-            self._finish(
-                _crash(status, self._output + self._unfinished.decode(errors="replace")), keep=False
-            )
+        if status is not None and self._child is child:
+            output = self._output + child.unfinished_line.decode(errors="replace")
+            self._finish(_crash(status, output), keep=False)
 
     def _finish(self, problem: str, keep: bool) -> None:
-        if not self.busy:
+        if self._child is None:
             return
-        self.busy = False
-        self._poller.stop()
         if keep:
+            self._child.rest()
+            self._child = None
+            self._poller.stop()
             self._idler.start(IDLE_MS)
         else:
             self.stop()
         self._on_done(problem)
-
-
-def temporary_folder() -> "tempfile.TemporaryDirectory[str]":
-    return tempfile.TemporaryDirectory(
-        prefix="HippoAD-", dir=slicer.app.temporaryPath, ignore_cleanup_errors=True
-    )
 
 
 def _crash(status: int, output: str) -> str:
