@@ -7,6 +7,8 @@ from HippoADLib.results.table import labelled_name
 
 SIMULATED = "TRAINED ON SIMULATED DATA: its scores say nothing about real people."
 AT_CHANCE = "NOT SHOWN TO BEAT CHANCE: rely on neither its scores nor its saliency."
+SIMULATED_COHORT = "THIS COHORT IS SIMULATED."
+WARNINGS = (SIMULATED, AT_CHANCE, SIMULATED_COHORT)
 METRICS = {
     "auc": "AUC",
     "c_index": "C-index",
@@ -84,11 +86,16 @@ def learning_plot(model: str, folds: dict[int, list[dict[str, Any]]]) -> dict[st
     return {"title": f"{model}: learning curves", "x": "Epoch", "y": "Loss", "lines": lines}
 
 
+def _interval(measured: dict[str, Any], name: str) -> tuple[float | None, float | None]:
+    low, high = measured.get(f"{name}_interval", (None, None))
+    return low, high
+
+
 def metric_cell(measured: dict[str, Any], name: str, form: str = ".2f") -> str:
     """A metric with its interval, or a dash where it could not be measured."""
     if measured.get(name) is None:
         return "-"
-    low, high = measured.get(f"{name}_interval", (None, None))
+    low, high = _interval(measured, name)
     value = format(measured[name], form)
     return value if low is None else f"{value} ({low:{form}} to {high:{form}})"
 
@@ -108,7 +115,7 @@ def model_sentences(model: dict[str, Any]) -> list[str]:
     measured = model["performance"]
     shown = [name for name in ("auc", "bacc", "c_index") if name in measured]
     figures = ", ".join(f"{METRICS[name]} {metric_cell(measured, name)}" for name in shown)
-    lowest = measured.get(f"{shown[0]}_interval", [None])[0]
+    lowest, _ = _interval(measured, shown[0])
     sentences = [
         SIMULATED * model["simulated"],
         AT_CHANCE * (lowest is None or lowest <= 0.5),

@@ -76,7 +76,7 @@ def evaluate(
         metrics = measure(task, scores, ready.targets, ready.people, seed=0)
         sentences = [
             *wording.model_sentences(describe(loaded)),
-            *["THIS COHORT IS SIMULATED."] * is_simulated(listed),
+            *[wording.SIMULATED_COHORT] * is_simulated(listed),
             f"Evaluated on {ready.cohort.sentence} The ranges are 95% bootstrap intervals.",
         ]
         title = f"{loaded.card.name} on an outside cohort"
