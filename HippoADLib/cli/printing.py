@@ -9,9 +9,9 @@ from typing import Any
 
 from HippoADLib.errors import TableError
 from HippoADLib.results import files, wording
+from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import Result
 from HippoADLib.results.study import Study
-from HippoADLib.results.table import labelled_name
 
 QUIET_SECONDS = 10.0
 MAX_PROBLEMS = 200

@@ -7,8 +7,8 @@ import slicer
 
 from HippoADLib.errors import HippoADError, reading
 from HippoADLib.results import wording
+from HippoADLib.results.card import labelled_name
 from HippoADLib.results.model_header import bundled_models, model_path, read_header
-from HippoADLib.results.table import labelled_name
 
 _SETTING = "HippoAD/Models"
 

@@ -16,8 +16,8 @@ from HippoADLib.gui.colouring import COLOURINGS
 from HippoADLib.gui.model_picker import ModelPicker
 from HippoADLib.gui.worker import Event
 from HippoADLib.results import choices, wording
+from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import Result
-from HippoADLib.results.table import labelled_name
 
 _CHOICES: dict[str, Any] = {
     "baseline": choices.BASELINES,

@@ -1,6 +1,8 @@
 """What is shown wherever a model's output is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -11,3 +13,20 @@ class Card:
     credit: str = ""
     limits: str = ""
     simulated: bool = False
+
+
+def interval(measured: Mapping[str, Any], metric: str) -> tuple[float | None, float | None]:
+    low, high = measured.get(f"{metric}_interval", (None, None))
+    return low, high
+
+
+def beats_chance(model: Mapping[str, Any]) -> bool:
+    measured = model["performance"]
+    lowest, _ = interval(measured, "auc" if "auc" in measured else "c_index")
+    return lowest is not None and lowest > 0.5
+
+
+def labelled_name(model: Mapping[str, Any]) -> str:
+    """For where a score stands without its card, as in a table."""
+    unproven = " (may be chance)" * (not beats_chance(model))
+    return f"{model['name']}{' (simulated data)' * model['simulated']}{unproven}"

@@ -8,6 +8,7 @@ from typing import Any
 
 from HippoADLib.errors import reading
 from HippoADLib.results import files
+from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import RISK_YEARS, Result, read_result
 
 COLUMNS = (
@@ -45,10 +46,6 @@ def csv_bytes(rows: Sequence[Mapping[str, object]], first: Sequence[str] = ()) -
 
 def risks_in(prediction: Mapping[str, Any]) -> dict[str, float | None]:
     return {name: prediction[name] for name in _RISKS if name in prediction}
-
-
-def labelled_name(model: Mapping[str, Any]) -> str:
-    return f"{model['name']}{' (simulated data)' * model['simulated']}"
 
 
 def as_row(result: Result) -> dict[str, object]:

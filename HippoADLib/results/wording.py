@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from HippoADLib.results.card import beats_chance, interval, labelled_name
 from HippoADLib.results.result import RESEARCH_USE, RISK_YEARS, Result
-from HippoADLib.results.table import labelled_name
 
 SIMULATED = "TRAINED ON SIMULATED DATA: its scores say nothing about real people."
 AT_CHANCE = "NOT SHOWN TO BEAT CHANCE: rely on neither its scores nor its saliency."
@@ -86,16 +86,11 @@ def learning_plot(model: str, folds: dict[int, list[dict[str, Any]]]) -> dict[st
     return {"title": f"{model}: learning curves", "x": "Epoch", "y": "Loss", "lines": lines}
 
 
-def _interval(measured: dict[str, Any], name: str) -> tuple[float | None, float | None]:
-    low, high = measured.get(f"{name}_interval", (None, None))
-    return low, high
-
-
 def metric_cell(measured: dict[str, Any], name: str, form: str = ".2f") -> str:
     """A metric with its interval, or a dash where it could not be measured."""
     if measured.get(name) is None:
         return "-"
-    low, high = _interval(measured, name)
+    low, high = interval(measured, name)
     value = format(measured[name], form)
     return value if low is None else f"{value} ({low:{form}} to {high:{form}})"
 
@@ -115,10 +110,9 @@ def model_sentences(model: dict[str, Any]) -> list[str]:
     measured = model["performance"]
     shown = [name for name in ("auc", "bacc", "c_index") if name in measured]
     figures = ", ".join(f"{METRICS[name]} {metric_cell(measured, name)}" for name in shown)
-    lowest, _ = _interval(measured, shown[0])
     sentences = [
         SIMULATED * model["simulated"],
-        AT_CHANCE * (lowest is None or lowest <= 0.5),
+        AT_CHANCE * (not beats_chance(model)),
         f"Model {model['name']}: {model['description']}",
         f"Trained on {model['population']}",
         f"{figures}, by {measured['method']}; the ranges are 95% intervals.",

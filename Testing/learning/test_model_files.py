@@ -11,6 +11,8 @@ from HippoADLib.learning.model_file import load_model, model_bytes
 from HippoADLib.representations.catalogue import REPRESENTATIONS
 from HippoADLib.results import choices, wording
 from HippoADLib.results.model_header import MAX_MODEL_BYTES, bundled_models, read_header
+from HippoADLib.results.result import Result
+from HippoADLib.results.table import as_row
 
 BUNDLED = bundled_models()["oasis-roi"]
 NETWORK, RECIPE = (read_header(BUNDLED)[name] for name in ("network", "recipe"))
@@ -74,8 +76,10 @@ def test_the_bundled_model_is_from_real_people_and_measured():
 @pytest.mark.parametrize(("lowest", "flagged"), [(0.43, True), (None, True), (0.51, False)])
 def test_a_model_that_may_be_at_chance_says_so(metric, lowest, flagged):
     performance = {"method": "five folds", metric: 0.6, f"{metric}_interval": [lowest, 0.7]}
-    sentences = wording.model_sentences(read_header(BUNDLED) | {"performance": performance})
-    assert (wording.AT_CHANCE in sentences) == flagged
+    model = read_header(BUNDLED) | {"performance": performance}
+    assert (wording.AT_CHANCE in wording.model_sentences(model)) == flagged
+    row = as_row(Result("a", "a.nii", "ok", predictions=[{"score": 0.5, "model": model}]))
+    assert row["model"] == ("oasis-roi (may be chance)" if flagged else "oasis-roi")
 
 
 def test_the_fronts_offer_what_the_tables_hold():
