@@ -48,6 +48,10 @@ class Workers:
             self._client.close()  # which cancels its jobs
         elif self._executor:
             self._executor.shutdown(kill_workers=True)
+            # loky leaves its semaphores to this thread. An exit that cuts it short prints a leak.
+            for thread in threading.enumerate():
+                if thread.name == "QueueFeederThread":
+                    thread.join(POLL_SECONDS)
         self._executor = self._client = None
 
     def map(
