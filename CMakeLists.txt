@@ -44,27 +44,31 @@ set(LIBRARY_SCRIPTS
   HippoADLib/errors.py
   HippoADLib/gui/__init__.py
   HippoADLib/gui/analysis.py
-  HippoADLib/gui/base_panel.py
   HippoADLib/gui/batch_mode.py
-  HippoADLib/gui/batch_section.py
-  HippoADLib/gui/case.py
-  HippoADLib/gui/charts.py
-  HippoADLib/gui/child.py
-  HippoADLib/gui/colour_tables.py
-  HippoADLib/gui/colouring.py
-  HippoADLib/gui/form.py
-  HippoADLib/gui/installer.py
   HippoADLib/gui/logic.py
   HippoADLib/gui/model_list.py
-  HippoADLib/gui/model_picker.py
   HippoADLib/gui/module.py
-  HippoADLib/gui/panel.py
-  HippoADLib/gui/scene.py
-  HippoADLib/gui/storage.py
-  HippoADLib/gui/study_view.py
-  HippoADLib/gui/train_panel.py
-  HippoADLib/gui/views.py
-  HippoADLib/gui/worker.py
+  HippoADLib/gui/panels/__init__.py
+  HippoADLib/gui/panels/analysis_panel.py
+  HippoADLib/gui/panels/base.py
+  HippoADLib/gui/panels/batch_section.py
+  HippoADLib/gui/panels/form.py
+  HippoADLib/gui/panels/model_picker.py
+  HippoADLib/gui/panels/study_view.py
+  HippoADLib/gui/panels/train_panel.py
+  HippoADLib/gui/process/__init__.py
+  HippoADLib/gui/process/child.py
+  HippoADLib/gui/process/extras.py
+  HippoADLib/gui/process/installer.py
+  HippoADLib/gui/process/worker.py
+  HippoADLib/gui/scene/__init__.py
+  HippoADLib/gui/scene/case.py
+  HippoADLib/gui/scene/charts.py
+  HippoADLib/gui/scene/colour_tables.py
+  HippoADLib/gui/scene/colouring.py
+  HippoADLib/gui/scene/loading.py
+  HippoADLib/gui/scene/storage.py
+  HippoADLib/gui/scene/views.py
   HippoADLib/imaging/__init__.py
   HippoADLib/imaging/atlas.py
   HippoADLib/imaging/bias_field.py

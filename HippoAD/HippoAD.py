@@ -16,9 +16,10 @@ from slicer.ScriptedLoadableModule import (
 if (_CHECKOUT := Path(__file__).resolve().parent.parent).joinpath("HippoADLib").is_dir():
     sys.path.append(str(_CHECKOUT))
 
-from HippoADLib.gui import module, storage, views
+from HippoADLib.gui import module
 from HippoADLib.gui.logic import AnalysisLogic
-from HippoADLib.gui.panel import Panel
+from HippoADLib.gui.panels.analysis_panel import AnalysisPanel
+from HippoADLib.gui.scene import storage, views
 
 
 class HippoAD(ScriptedLoadableModule):
@@ -43,7 +44,7 @@ class HippoADWidget(module.PanelWidget):
     def setup(self) -> None:
         super().setup()
         self.logic = HippoADLogic()
-        self.panel = Panel(self.layout, self.logic)
+        self.panel = AnalysisPanel(self.layout, self.logic)
 
 
 class HippoADTest(ScriptedLoadableModuleTest):

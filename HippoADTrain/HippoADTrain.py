@@ -16,9 +16,9 @@ if (_CHECKOUT := Path(__file__).resolve().parent.parent).joinpath("HippoADLib").
     sys.path.append(str(_CHECKOUT))
 
 from HippoADLib.gui import module
-from HippoADLib.gui.child import temporary_folder
 from HippoADLib.gui.logic import TrainingLogic
-from HippoADLib.gui.train_panel import TrainPanel
+from HippoADLib.gui.panels.train_panel import TrainPanel
+from HippoADLib.gui.process.child import temporary_folder
 from HippoADLib.results.study import read_study
 
 

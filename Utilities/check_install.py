@@ -44,8 +44,8 @@ sys.modules |= {
     "PyTorchUtils": space(PyTorchUtilsLogic=lambda: space(installTorch=torch),
                           __spec__=importlib.machinery.ModuleSpec("PyTorchUtils", None)),
 }
-from HippoADLib.gui.installer import ensure_dependencies
-ensure_dependencies(["prognosis", "--scheduler"], ask=False)
+from HippoADLib.gui.process.installer import ensure_dependencies
+ensure_dependencies(["prognosis", "cluster"], ask=False)
 """
 
 

@@ -7,10 +7,10 @@ import slicer
 from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui import scene, storage
-from HippoADLib.gui.case import Case, Node
-from HippoADLib.gui.child import temporary_folder
-from HippoADLib.gui.worker import Event, Worker
+from HippoADLib.gui.process.child import temporary_folder
+from HippoADLib.gui.process.worker import Event, Worker
+from HippoADLib.gui.scene import loading, storage
+from HippoADLib.gui.scene.case import Case, Node
 from HippoADLib.results.folder import safe_name
 
 
@@ -51,7 +51,7 @@ class Analysis:
         words = ["predict", f"--out={self._folder / 'results'}"]
         if isinstance(scan, Path):
             # Slicer itself cannot show a DICOM folder without its database.
-            words += ["--save-images"] * (not scan.name.lower().endswith(scene.SLICER_READS))
+            words += ["--save-images"] * (not scan.name.lower().endswith(loading.SLICER_READS))
         else:
             name = scan.GetName()
             # The DICOM browser names a volume by its description, which can hold a person's name.
@@ -97,14 +97,14 @@ class Analysis:
             raise HippoADError(
                 tr("The volume was changed while it was analysed"), tr("Apply again")
             )
-        earlier = Case(volume) if volume else scene.case_of(result["input"])
+        earlier = Case(volume) if volume else loading.case_of(result["input"])
         # An older result must not pass for this one, but a refused outline stays to be corrected.
         if earlier and (result["status"] == "ok" or not self._outline):
             earlier.clear(keep=self._outline)
         if result["status"] != "ok":
             return str(result["message"])
         folder = self._folder / "results" / result["id"]
-        self.case = scene.load_result(folder, volume) if volume else scene.open_result(folder)
+        self.case = loading.load_result(folder, volume) if volume else loading.open_result(folder)
         return ""
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import slicer
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui import installer, scene, views
-from HippoADLib.gui.child import NO_WINDOW, python_command, temporary_folder
-from HippoADLib.gui.logic import needs_of
+from HippoADLib.gui.process import installer
+from HippoADLib.gui.process.child import NO_WINDOW, python_command, temporary_folder
+from HippoADLib.gui.process.extras import extras_of
+from HippoADLib.gui.scene import loading, views
 from HippoADLib.results import files
 from HippoADLib.results.summaries import check_summaries, write_summaries
 from HippoADLib.results.table import read_rows
@@ -20,8 +21,8 @@ def run_unattended(words: Sequence[str], install: bool, scenes_of: Path | None) 
     """`scenes_of` is the output folder, if a scene is to be saved for each of its scans."""
     try:
         if install:
-            installer.ensure_dependencies(needs_of(words), ask=False)
-        elif not installer.is_installed(needs_of(words)):
+            installer.ensure_dependencies(extras_of(words), ask=False)
+        elif not installer.is_installed(extras_of(words)):
             raise HippoADError(
                 "Python packages are missing", "Add --install to have them installed"
             )
@@ -68,7 +69,7 @@ def _save_scenes(out: Path) -> None:
         (out / name).unlink(missing_ok=True)  # an old scene must not pass for a refused scan's
         if row["status"] == "ok":
             slicer.mrmlScene.Clear(False)
-            views.show_case(scene.open_result(out / row["id"]))
+            views.show_case(loading.open_result(out / row["id"]))
             with temporary_folder() as folder:
                 bundle = Path(folder, f"{row['id']}.mrb")
                 if not slicer.mrmlScene.WriteToMRB(str(bundle)):

@@ -12,13 +12,15 @@ from typing import Any
 from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui import model_list, scene, views
+from HippoADLib.gui import model_list
 from HippoADLib.gui.analysis import Analysis
-from HippoADLib.gui.case import Case, Node
-from HippoADLib.gui.installer import ensure_dependencies
-from HippoADLib.gui.worker import Event, Worker
+from HippoADLib.gui.process.extras import extras_of
+from HippoADLib.gui.process.installer import ensure_dependencies
+from HippoADLib.gui.process.worker import Event, Worker
+from HippoADLib.gui.scene import loading, views
+from HippoADLib.gui.scene.case import Case, Node
 from HippoADLib.results import files
-from HippoADLib.results.model_header import SUFFIX, model_path, read_header
+from HippoADLib.results.model_header import model_path
 from HippoADLib.results.study import Study, read_study
 from HippoADLib.results.table import read_rows
 
@@ -49,7 +51,7 @@ class Logic:
 
     def start(self, words: Sequence[str], on_done: Callable[[str], None]) -> None:
         """Any `hippoad` command, without waiting. `on_done` gets what went wrong, or ""."""
-        ensure_dependencies(needs_of(words))
+        ensure_dependencies(extras_of(words))
         self.worker.start(words, lambda event: self.on_event(event), on_done)
 
     def cancel(self) -> None:
@@ -85,7 +87,7 @@ class AnalysisLogic(Logic):
         self, scan: Any, outline: Any, options: Mapping[str, Any], on_done: Callable[[str], None]
     ) -> None:
         words = option_words(options)
-        ensure_dependencies(words)
+        ensure_dependencies(extras_of(["predict", "--sample", *words]))
         scan, outline = (
             Path(absolute(x)) if isinstance(x, str | PathLike) else x for x in (scan, outline)
         )
@@ -107,7 +109,7 @@ class AnalysisLogic(Logic):
 
     def open(self, folder: AnyPath) -> Case:
         """One scan's result folder."""
-        case = scene.open_result(Path(absolute(folder)))
+        case = loading.open_result(Path(absolute(folder)))
         views.show_case(case)
         return case
 
@@ -149,16 +151,7 @@ class TrainingLogic(Logic):
         for name in study.models:
             model_list.add_model(place / Path(name).name)
         if not study.metrics:
-            case = scene.open_population(place)
+            case = loading.open_population(place)
             case.mark_simulated(study.simulated)
             views.show_case(case)
         return study
-
-
-def needs_of(words: Sequence[str]) -> list[str]:
-    """The words that decide which extras a command needs. To evaluate needs what training did."""
-    if words[0] == "evaluate":
-        models = [word for word in words if word.endswith(SUFFIX)]
-        return [*words, *(read_header(model_path(model))["task"] for model in models)]
-    trains = words[0] == "train" and "--check" not in words
-    return [word for word in words if trains or word.startswith("--scheduler")]

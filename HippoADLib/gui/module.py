@@ -30,8 +30,8 @@ def register_sample() -> None:
     import SampleData
 
     def load(_source: object) -> None:
-        from HippoADLib.gui import storage, views
-        from HippoADLib.gui.case import Case
+        from HippoADLib.gui.scene import storage, views
+        from HippoADLib.gui.scene.case import Case
 
         views.show_case(Case(storage.load_sample()))
 

@@ -7,6 +7,7 @@ import pytest
 import slicer
 
 from HippoADLib import resources
+from HippoADLib.gui.process.extras import EXTRAS, extras_of
 
 ROOT = resources.ROOT.parent
 SCRIPT = ROOT / "HippoADLib" / "batch.py"
@@ -30,7 +31,7 @@ def batch(host, monkeypatch, tmp_path):
 
 
 def test_each_scan_gets_a_scene_and_a_bad_one_status_1(host, batch, tmp_path, capsys):
-    from HippoADLib.gui.case import cases
+    from HippoADLib.gui.scene.case import cases
 
     assert batch("predict", "--sample", "missing.nii", "--out", "out", "--save-scenes") == 1
     assert "score" in capsys.readouterr().out
@@ -71,13 +72,26 @@ def test_an_unforeseen_error_still_ends_slicer(batch, monkeypatch):
     assert batch("models") == 1
 
 
-def test_the_installers_extras_are_the_projects(host):
-    from HippoADLib.gui.installer import EXTRAS
-
+def test_the_installers_extras_are_the_projects():
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
         "optional-dependencies"
     ]
     assert list(EXTRAS.values()) == extras["prognosis"] + extras["cluster"]
+
+
+@pytest.mark.parametrize(
+    ("command", "extras"),
+    [
+        ("train prognosis --out prognosis", []),
+        ("train a.csv --task=prognosis", ["prognosis"]),
+        ("train a.csv --task prognosis --check", []),
+        ("segment a.nii --sched address", ["cluster"]),
+        ("evaluate oasis-roi a.csv", []),
+        ("train --task prognosis", []),
+    ],
+)
+def test_extras_come_from_what_a_command_means(command, extras):
+    assert extras_of(command.split()) == extras
 
 
 @pytest.mark.parametrize("form", sorted(resources.FORMS.glob("*.ui")), ids=lambda path: path.stem)

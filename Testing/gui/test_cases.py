@@ -16,7 +16,7 @@ from Testing.helpers import SAMPLE_CENTRES_MM, distances, saved, stored_as
 
 @pytest.fixture
 def case_of(ui):
-    from HippoADLib.gui.case import Case
+    from HippoADLib.gui.scene.case import Case
 
     return lambda: Case(ui.scanSelector.currentNode())
 

@@ -4,7 +4,7 @@ import slicer
 import vtk
 from scipy.spatial import cKDTree
 
-from HippoADLib.gui.case import Case
+from HippoADLib.gui.scene.case import Case
 from HippoADLib.imaging.image import transform_points
 from HippoADLib.results.colours import SIDE_COLOURS
 from Testing.gui.driving import apply, children, load

@@ -7,12 +7,12 @@ from typing import Any
 from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui import scene
-from HippoADLib.gui.base_panel import BasePanel
-from HippoADLib.gui.case import Case
-from HippoADLib.gui.form import add_row, fill_table
 from HippoADLib.gui.logic import absolute, option_words
-from HippoADLib.gui.worker import Event
+from HippoADLib.gui.panels.base import BasePanel
+from HippoADLib.gui.panels.form import add_row, fill_table
+from HippoADLib.gui.process.worker import Event
+from HippoADLib.gui.scene import loading
+from HippoADLib.gui.scene.case import Case
 from HippoADLib.results import files
 from HippoADLib.results.result import read_result
 from HippoADLib.results.table import as_row, read_rows
@@ -72,7 +72,7 @@ class BatchSection:
         if chosen := self._panel.form.ask_folder():
             folder = Path(chosen)
             if (folder / files.RESULT).exists():
-                self._show(scene.open_result(folder))
+                self._show(loading.open_result(folder))
             else:
                 self._list(folder, read_rows(folder))
 
@@ -82,7 +82,7 @@ class BatchSection:
                 raise HippoADError(
                     tr("This scan has no result"), self._rows[row]["message"].removesuffix(".")
                 )
-            self._show(scene.open_result(self._out / Path(self._rows[row]["id"]).name))
+            self._show(loading.open_result(self._out / Path(self._rows[row]["id"]).name))
 
         self._panel.guarded(open_case)
 

@@ -8,11 +8,12 @@ import qt
 from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui import installer, model_list
-from HippoADLib.gui.base_panel import BasePanel
+from HippoADLib.gui import model_list
 from HippoADLib.gui.logic import Logic, absolute, option_words
-from HippoADLib.gui.study_view import StudyView
-from HippoADLib.gui.worker import Event
+from HippoADLib.gui.panels.base import BasePanel
+from HippoADLib.gui.panels.study_view import StudyView
+from HippoADLib.gui.process import installer
+from HippoADLib.gui.process.worker import Event
 from HippoADLib.results import choices, files
 from HippoADLib.results.folder import safe_name
 

@@ -12,7 +12,7 @@ import slicer
 from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui.child import Child
+from HippoADLib.gui.process.child import Child
 
 POLL_MS = 30
 IDLE_MS = 10 * 60 * 1000

@@ -8,7 +8,7 @@ from slicer.i18n import tr
 
 from HippoADLib import resources
 from HippoADLib.gui import model_list
-from HippoADLib.gui.base_panel import BasePanel
+from HippoADLib.gui.panels.base import BasePanel
 
 
 class ModelPicker:

@@ -7,9 +7,9 @@ from typing import Any
 import qt
 import slicer
 
-from HippoADLib.gui import charts
-from HippoADLib.gui.base_panel import BasePanel
-from HippoADLib.gui.form import fill_table
+from HippoADLib.gui.panels.base import BasePanel
+from HippoADLib.gui.panels.form import fill_table
+from HippoADLib.gui.scene import charts
 from HippoADLib.results import files, wording
 from HippoADLib.results.study import Study
 

@@ -8,7 +8,7 @@ import slicer
 import vtk
 from vtkmodules.util.numpy_support import numpy_to_vtk
 
-from HippoADLib.gui.case import Node, remove_node
+from HippoADLib.gui.scene.case import Node, remove_node
 from HippoADLib.results.colours import line_colours
 
 

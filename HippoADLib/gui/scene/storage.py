@@ -8,7 +8,7 @@ from slicer.i18n import tr
 
 from HippoADLib import resources
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui.case import Node, remove_node
+from HippoADLib.gui.scene.case import Node, remove_node
 
 
 def write_scan(scan: Node, path: Path) -> None:

@@ -11,10 +11,10 @@ from slicer.i18n import tr
 
 from HippoADLib import resources
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui import charts
-from HippoADLib.gui.case import Case, Node, remove_node
-from HippoADLib.gui.colour_tables import colour_node
-from HippoADLib.gui.storage import placement, read_model, read_volume
+from HippoADLib.gui.scene import charts
+from HippoADLib.gui.scene.case import Case, Node, remove_node
+from HippoADLib.gui.scene.colour_tables import colour_node
+from HippoADLib.gui.scene.storage import placement, read_model, read_volume
 from HippoADLib.results import files, wording
 from HippoADLib.results.colours import NOT_SEEN, SIDE_COLOURS
 from HippoADLib.results.result import Result, read_result

@@ -7,11 +7,11 @@ import qt
 import slicer
 from numpy.typing import NDArray
 
-from HippoADLib.gui import charts
-from HippoADLib.gui.case import Case, cases, part_of, result_nodes
-from HippoADLib.gui.colour_tables import set_not_seen_colour, set_overlay_threshold
-from HippoADLib.gui.colouring import colour_shapes, overlay_of, scalar_name
-from HippoADLib.gui.scene import BOXES
+from HippoADLib.gui.scene import charts
+from HippoADLib.gui.scene.case import Case, cases, part_of, result_nodes
+from HippoADLib.gui.scene.colour_tables import set_not_seen_colour, set_overlay_threshold
+from HippoADLib.gui.scene.colouring import colour_shapes, overlay_of, scalar_name
+from HippoADLib.gui.scene.loading import BOXES
 
 FIELD_OF_VIEW_MM = 110.0
 # From above and in front, where both hippocampi are seen flat and the left one is on the left.

@@ -11,7 +11,8 @@ from slicer.i18n import tr
 
 from HippoADLib import resources
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui.child import temporary_folder
+from HippoADLib.gui.process.child import temporary_folder
+from HippoADLib.gui.process.extras import EXTRAS
 
 # What Slicer 5.12 ships and our libraries could draw in. pip must not replace any of it.
 BUNDLED = (
@@ -19,29 +20,26 @@ BUNDLED = (
     "python-dateutil", "requests", "scipy", "setuptools", "simpleitk", "six", "typing-extensions",
     "urllib3", "vtk",
 )  # fmt: skip
-# The extras of pyproject.toml, by the word of a command that needs one.
-EXTRAS = {"prognosis": "scikit-survival>=0.23", "--scheduler": "dask[distributed]>=2024.1"}
 
 
-def requirements(needs: Sequence[str] = ()) -> list[str]:
-    """Those that Slicer does not ship. `needs` are a command's words."""
+def requirements(extras: Sequence[str] = ()) -> list[str]:
+    """Those that Slicer does not ship."""
     lines = resources.REQUIREMENTS.read_text(encoding="utf-8").splitlines()
     own = [line for line in lines if not line.startswith("#") and _name(line) not in BUNDLED]
-    said = {part for word in needs for part in word.split("=")}
-    return own + [line for word, line in EXTRAS.items() if word in said]
+    return own + [EXTRAS[name] for name in extras]
 
 
-def is_installed(needs: Sequence[str] = ()) -> bool:
+def is_installed(extras: Sequence[str] = ()) -> bool:
     from slicer import packaging
 
-    return bool(packaging.pip_check(requirements(needs)))
+    return bool(packaging.pip_check(requirements(extras)))
 
 
-def ensure_dependencies(needs: Sequence[str] = (), ask: bool = True) -> None:
+def ensure_dependencies(extras: Sequence[str] = (), ask: bool = True) -> None:
     """Returns at once if nothing is missing. Unless `ask`, it opens no dialog."""
     from slicer import packaging
 
-    if is_installed(needs):
+    if is_installed(extras):
         return
     torch = next(line for line in requirements() if _name(line) == "torch")
     try:
@@ -52,7 +50,7 @@ def ensure_dependencies(needs: Sequence[str] = (), ask: bool = True) -> None:
             constraints = Path(folder, "constraints.txt")
             constraints.write_text(held_versions(), encoding="utf-8")
             packaging.pip_ensure(
-                requirements(needs),
+                requirements(extras),
                 constraints=constraints,
                 requester="HippoAD",
                 prompt_install=ask,

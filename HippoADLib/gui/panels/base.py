@@ -6,8 +6,8 @@ from typing import Any
 from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui.form import Form
-from HippoADLib.gui.worker import Event
+from HippoADLib.gui.panels.form import Form
+from HippoADLib.gui.process.worker import Event
 from HippoADLib.results import wording
 
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from slicer.i18n import tr
 from vtkmodules.util.numpy_support import numpy_to_vtk
 
-from HippoADLib.gui.case import Case, Node, result_nodes
-from HippoADLib.gui.colour_tables import colour_node
+from HippoADLib.gui.scene.case import Case, Node, result_nodes
+from HippoADLib.gui.scene.colour_tables import colour_node
 from HippoADLib.results import files
 
 COLOURINGS = ("Saliency", "Prediction", "Asymmetry", "Thickness")

@@ -8,13 +8,13 @@ import slicer
 from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui import scene, storage, views
-from HippoADLib.gui.base_panel import BasePanel
-from HippoADLib.gui.batch_section import COMMANDS, BatchSection
-from HippoADLib.gui.case import Case, result_nodes
-from HippoADLib.gui.colouring import COLOURINGS
-from HippoADLib.gui.model_picker import ModelPicker
-from HippoADLib.gui.worker import Event
+from HippoADLib.gui.panels.base import BasePanel
+from HippoADLib.gui.panels.batch_section import COMMANDS, BatchSection
+from HippoADLib.gui.panels.model_picker import ModelPicker
+from HippoADLib.gui.process.worker import Event
+from HippoADLib.gui.scene import loading, storage, views
+from HippoADLib.gui.scene.case import Case, result_nodes
+from HippoADLib.gui.scene.colouring import COLOURINGS
 from HippoADLib.results import choices, wording
 from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import Result
@@ -28,7 +28,7 @@ _CHOICES: dict[str, Any] = {
 }
 
 
-class Panel(BasePanel):
+class AnalysisPanel(BasePanel):
     """Shows the result of the chosen volume."""
 
     def __init__(self, layout: Any, logic: Any) -> None:
@@ -97,7 +97,7 @@ class Panel(BasePanel):
     def _look(self) -> views.Look:
         ui = self.ui
         return views.Look(
-            (*scene.SHAPES, *scene.BOXES)[ui.showBox.currentIndex],
+            (*loading.SHAPES, *loading.BOXES)[ui.showBox.currentIndex],
             COLOURINGS[ui.colouringBox.currentIndex],
             max(ui.modelChoice.currentIndex, 0) + 1,
             ui.opacitySlider.value / 100,

@@ -1,0 +1,1 @@
+"""The forms that the user fills in, and their sections."""

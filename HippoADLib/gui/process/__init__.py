@@ -1,0 +1,1 @@
+"""The child process that does the work, and the packages that it needs."""

@@ -1,0 +1,1 @@
+"""Results as the nodes of a scene, and what the views show of them."""
