@@ -18,6 +18,12 @@ set(LIBRARY_SCRIPTS
   HippoADLib/__init__.py
   HippoADLib/__main__.py
   HippoADLib/batch.py
+  HippoADLib/catalogue/__init__.py
+  HippoADLib/catalogue/checks.py
+  HippoADLib/catalogue/choices.py
+  HippoADLib/catalogue/measurements.py
+  HippoADLib/catalogue/representations.py
+  HippoADLib/catalogue/tasks.py
   HippoADLib/cli/__init__.py
   HippoADLib/cli/arguments.py
   HippoADLib/cli/commands.py
@@ -109,7 +115,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/networks/__init__.py
   HippoADLib/networks/architecture.py
   HippoADLib/networks/base.py
-  HippoADLib/networks/catalogue.py
+  HippoADLib/networks/building.py
   HippoADLib/networks/convnet.py
   HippoADLib/networks/fast_paths.py
   HippoADLib/networks/layers.py
@@ -130,7 +136,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/reports/saliency_picture.py
   HippoADLib/representations/__init__.py
   HippoADLib/representations/boxes.py
-  HippoADLib/representations/catalogue.py
+  HippoADLib/representations/inputs.py
   HippoADLib/representations/narrowing.py
   HippoADLib/representations/recipe.py
   HippoADLib/representations/scalars.py
@@ -139,7 +145,6 @@ set(LIBRARY_SCRIPTS
   HippoADLib/resources.py
   HippoADLib/results/__init__.py
   HippoADLib/results/card.py
-  HippoADLib/results/choices.py
   HippoADLib/results/colours.py
   HippoADLib/results/files.py
   HippoADLib/results/folder.py

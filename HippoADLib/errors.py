@@ -1,11 +1,9 @@
 """The errors that a user can mend."""
 
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-_DAMAGE = (OSError, EOFError, ValueError, TypeError, LookupError, RuntimeError, zlib.error)
 MAX_PROBLEMS_SHOWN = 10
 
 
@@ -29,6 +27,10 @@ class RefusalError(HippoADError):
     """A scan can be read, but no number taken from it could be trusted."""
 
 
+class UsageError(HippoADError):
+    """An option has a value that it cannot take. The command ends with status 2."""
+
+
 class TableError(UnreadableError):
     """All that is wrong with a table's cells, so that one round of editing mends it."""
 
@@ -50,8 +52,12 @@ def about(file: Path) -> Iterator[None]:
 
 
 @contextmanager
-def reading(path: Path, also: tuple[type[Exception], ...] = ()) -> Iterator[None]:
-    """Turn what the libraries raise on a bad file into one clear line."""
+def reading(path: Path, *damage: type[Exception]) -> Iterator[None]:
+    """Around a library's call that reads a file. `damage` is what it raises on a bad one.
+
+    Anything else is a fault of ours, and passes through.
+    """
+    unreadable: tuple[type[Exception], ...] = (OSError, *damage)
     try:
         path.stat()
         yield
@@ -60,12 +66,13 @@ def reading(path: Path, also: tuple[type[Exception], ...] = ()) -> Iterator[None
         raise UnreadableError("no such file", "Check the path", missing) from error
     except PermissionError as error:
         raise UnreadableError("no permission to read it", "Check its owner", path) from error
-    except _DAMAGE + also as error:
-        raise UnreadableError(
-            "the file is damaged, cut short or not what its name says",
-            "Copy or export it again",
-            path,
-        ) from error
+    except unreadable as error:
+        raise damaged(path) from error
+
+
+def damaged(path: Path) -> UnreadableError:
+    cause = "the file is damaged, cut short or not what its name says"
+    return UnreadableError(cause, "Copy or export it again", path)
 
 
 def out_of_memory(where: str = "the memory") -> HippoADError:

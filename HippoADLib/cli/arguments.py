@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from HippoADLib import __version__, resources
+from HippoADLib.catalogue import choices
 from HippoADLib.cohort import values
 from HippoADLib.cohort.columns import standard_name
 from HippoADLib.imaging.formats import axis_letters
-from HippoADLib.results import choices
 from HippoADLib.results.result import RESEARCH_USE
 
 Add = Callable[..., Any]
@@ -79,7 +79,7 @@ def _source(add: Add) -> None:
 
 
 def _baseline(add: Add) -> None:
-    add("--baseline", choices=choices.BASELINES, default=choices.BASELINES[0],
+    add("--baseline", choices=choices.SALIENCY_BASELINES, default=choices.SALIENCY_BASELINES[0],
         help="what a box's saliency is measured from (default: the controls' mean)")
 
 

@@ -7,13 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort import values
 from HippoADLib.cohort.columns import ALIASES, key_of, standard_name
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.exports import read_as_plain
 from HippoADLib.cohort.inputs import entry_of, image_of
 from HippoADLib.cohort.matching import match_images
-from HippoADLib.cohort.outcomes import DESIGNS, Outcomes, has_visits
+from HippoADLib.cohort.outcomes import Outcomes, has_visits, read_outcomes
 from HippoADLib.cohort.people import person_of
 from HippoADLib.cohort.table import Row, Table
 from HippoADLib.errors import HippoADError, UnreadableError
@@ -72,12 +73,12 @@ class Cohort:
 
     @property
     def sentence(self) -> str:
-        groups = zip(self.sizes, DESIGNS[self.task].groups, strict=True)
+        groups = zip(self.sizes, TASKS[self.task].groups, strict=True)
         scans = f", in {len(self.members)} scans" if len(self.members) > sum(self.sizes) else ""
         return f"{sum(self.sizes)} people{scans}: {' and '.join(f'{n} {g}' for n, g in groups)}."
 
     def check_sizes(self, folds: int) -> None:
-        design, needed = DESIGNS[self.task], MIN_PEOPLE_PER_FOLD * max(folds, 3)
+        design, needed = TASKS[self.task], MIN_PEOPLE_PER_FOLD * max(folds, 3)
         for value in design.needed:
             if self.sizes[value] < needed:
                 raise HippoADError(
@@ -108,7 +109,7 @@ def read_cohort(
         raise HippoADError(f"{answer} is the outcome, and no covariate", "Leave it out", path)
     known = outcome_needed or any(column in table for column in _OUTCOME_COLUMNS)
     outcomes: Outcomes = (
-        DESIGNS[task].read(table, selection.mci) if known else [(r, (1.0,)) for r in table.rows]
+        read_outcomes(table, task, selection.mci) if known else [(r, (1.0,)) for r in table.rows]
     )
 
     images = _images(table, outcomes, selection.images)
@@ -170,7 +171,7 @@ def _member(
             table.complain(row, name, "is empty")
     person = row["person"] or table.read(row, "id", str, needed=True) or ""
     return Member(
-        entry, person_of(person), outcome, _confounders(table, row, DESIGNS[task].confounders)
+        entry, person_of(person), outcome, _confounders(table, row, TASKS[task].confounders)
     )
 
 

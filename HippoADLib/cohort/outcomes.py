@@ -3,9 +3,9 @@
 A target's first number is 1 for a patient and 0 for a control. Prognosis adds the months.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from pkgutil import resolve_name
 
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort import values
 from HippoADLib.cohort.table import Row, Table
 from HippoADLib.cohort.visits import DAYS_PER_MONTH, Outcome, time_to_dementia, visits_by_person
@@ -81,29 +81,6 @@ def times_to_dementia(table: Table, _mci: str) -> Outcomes:
     ]
 
 
-@dataclass(frozen=True)
-class Design:
-    """`columns` name a target's numbers. `groups` name class 0 and class 1.
-
-    A fold needs some people of each class in `needed`. Folds are balanced by `confounders`.
-    """
-
-    read: Callable[[Table, str], Outcomes]
-    columns: tuple[str, ...]
-    groups: tuple[str, str]
-    needed: tuple[int, ...]
-    confounders: tuple[str, ...]
-
-
-DESIGNS = {
-    "diagnosis": Design(
-        diagnoses, ("dementia",), ("controls", "with dementia"), (0, 1), ("age", "sex")
-    ),
-    "prognosis": Design(
-        times_to_dementia,
-        ("event", "time_months"),
-        ("censored", "with an event"),
-        (1,),
-        ("age", "sex", "education"),
-    ),
-}
+def read_outcomes(table: Table, task: str, mci: str) -> Outcomes:
+    outcomes: Outcomes = resolve_name(f"{__name__}:{TASKS[task].reader}")(table, mci)
+    return outcomes

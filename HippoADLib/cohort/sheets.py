@@ -29,7 +29,7 @@ class Sheet:
 
 
 def read_sheets(path: Path) -> list[Sheet]:
-    with reading(path, also=(zipfile.BadZipFile, SyntaxError)):
+    with reading(path, zipfile.BadZipFile, SyntaxError, LookupError, ValueError):
         _check_size(path.stat().st_size, path)
         if path.suffix.lower() == ".xlsx":
             return _worksheets(path)
@@ -39,7 +39,7 @@ def read_sheets(path: Path) -> list[Sheet]:
 
 
 def _cut(text: str, delimiter: str, path: Path) -> Iterator[list[str]]:
-    with reading(path, also=(csv.Error,)):
+    with reading(path, csv.Error, UnicodeDecodeError):
         yield from csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
 
 
@@ -55,7 +55,7 @@ def _worksheets(path: Path) -> list[Sheet]:
 
 def _cells(sheet: Any, path: Path) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # some programs claim a million rows, or one
-    with reading(path, also=(zipfile.BadZipFile, SyntaxError)):
+    with reading(path, zipfile.BadZipFile, SyntaxError, LookupError, ValueError):
         for row in sheet.iter_rows():
             yield [_as_shown(cell) for cell in islice(row, MAX_COLUMNS)]
 

@@ -38,7 +38,7 @@ def forget_model(key: str) -> None:
 
 def _described(path: Path) -> tuple[str, str]:
     header = read_header(path)
-    with reading(path, also=(AttributeError,)):
+    with reading(path, AttributeError, LookupError, TypeError):
         return labelled_name(header), " ".join(wording.model_sentences(header))
 
 

@@ -47,7 +47,16 @@ def _by_frames(data: Array, file: str, path: Path) -> tuple[Array, Array]:
     import pydicom
 
     with (
-        reading(path, also=(AttributeError, pydicom.errors.InvalidDicomError)),
+        reading(
+            path,
+            AttributeError,
+            EOFError,
+            LookupError,
+            RuntimeError,
+            TypeError,
+            ValueError,
+            pydicom.errors.InvalidDicomError,
+        ),
         warnings.catch_warnings(action="ignore"),  # which would quote the header
     ):
         header = pydicom.dcmread(file, stop_before_pixels=True)

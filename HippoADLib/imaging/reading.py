@@ -1,6 +1,7 @@
 """Reading NIfTI, MGZ, NRRD and DICOM into an `Image`."""
 
 import math
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +34,12 @@ MAX_BLOCK = 4
 MAX_WORKING_VOXELS = 80_000_000
 
 LIBRARY_ERRORS = (
-    StopIteration,  # an empty NRRD
+    EOFError,
+    ValueError,
+    TypeError,
+    LookupError,
+    zlib.error,
+    RuntimeError,  # an empty NRRD
     nrrd.NRRDError,
     nib.filebasedimages.ImageFileError,
     nib.spatialimages.HeaderDataError,
@@ -89,7 +95,7 @@ def gathered(voxels: Any, shape: tuple[int, ...], blocks: tuple[int, ...] = (1, 
 def _opened(path: Path, axes: str = "", series: int | None = None) -> Iterator[tuple[Grid, Any]]:
     """The grid, once it is found sound, and the voxels as something to slice."""
     name = path.name.lower()
-    with reading(path, also=LIBRARY_ERRORS):
+    with reading(path, *LIBRARY_ERRORS):
         if name.endswith(NRRD_SUFFIXES):
             with open_nrrd(path) as (header, voxels):
                 yield (

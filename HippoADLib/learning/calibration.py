@@ -4,7 +4,7 @@ import torch
 from scipy.optimize import minimize
 
 from HippoADLib.imaging.image import Array
-from HippoADLib.learning.tasks import Task
+from HippoADLib.learning.tasks import Objective
 
 Line = tuple[float, float]
 # A few dozen people cannot fix a line, so it is drawn towards no change, with this spread.
@@ -13,7 +13,7 @@ PRIOR_SPREAD = 0.5
 MIN_SLOPE = 0.05
 
 
-def fit_line(task: Task, logits: Array, targets: Array, max_slope: float) -> Line:
+def fit_line(task: Objective, logits: Array, targets: Array, max_slope: float) -> Line:
     """The slope and the intercept."""
     x, y = torch.tensor(logits).double()[:, None], torch.tensor(targets).double()
     evidence = float(y[:, 0].sum()) if task.relative else len(y)  # what the loss is a mean over

@@ -13,7 +13,7 @@ from HippoADLib.learning.calibration import fit_line
 from HippoADLib.learning.fold_training import FoldJob, Lesson, load_state
 from HippoADLib.learning.model import Ensemble, Model
 from HippoADLib.learning.roster import Roster
-from HippoADLib.learning.tasks import TASKS
+from HippoADLib.learning.tasks import objective_of
 from HippoADLib.results.card import Card
 
 # The folds are calibrated already. The last line may make the model less sure, and never more.
@@ -33,7 +33,7 @@ class CrossValidation:
     @classmethod
     def of(cls, jobs: Sequence[FoldJob]) -> "CrossValidation":
         lesson, outcomes = jobs[0].lesson, [load_state(job.outcome) for job in jobs]
-        task, logits = TASKS[lesson.task], np.zeros(len(lesson.files))
+        task, logits = objective_of(lesson.task), np.zeros(len(lesson.files))
         networks = [lesson.new_network() for _ in jobs]
         for job, outcome, network in zip(jobs, outcomes, networks, strict=True):
             logits[job.fold.test] = outcome["logits"]
@@ -56,7 +56,7 @@ class CrossValidation:
         self, card: Card, performance: dict[str, Any], covariates: Sequence[str], roster: Roster
     ) -> Model:
         """Its last calibration has seen every test fold, so nothing here is measured after it."""
-        lesson, task = self.lesson, TASKS[self.lesson.task]
+        lesson, task = self.lesson, objective_of(self.lesson.task)
         slope, intercept = fit_line(task, self.logits, lesson.targets, MAX_SLOPE)
         ranges = ([float(column.min()), float(column.max())] for column in lesson.covariates.T)
         return Model(

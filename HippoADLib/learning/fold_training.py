@@ -22,11 +22,11 @@ from HippoADLib.learning.calibration import fit_line
 from HippoADLib.learning.model import inputs_for
 from HippoADLib.learning.presets import Settings
 from HippoADLib.learning.samples import Samples, open_inputs
-from HippoADLib.learning.tasks import TASKS, Task
-from HippoADLib.learning.trainer import Objective, Trainer, logits_of, seeded
+from HippoADLib.learning.tasks import Objective, objective_of
+from HippoADLib.learning.trainer import Criterion, Trainer, logits_of, seeded
 from HippoADLib.networks.architecture import Architecture
 from HippoADLib.networks.base import Network
-from HippoADLib.networks.catalogue import build_network
+from HippoADLib.networks.building import build_network
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.results.files import write_whole
 
@@ -76,7 +76,7 @@ class FoldJob:
 def train_fold(job: FoldJob, after_epoch: Callable[[], None]) -> None:
     lesson, task, checkpoint = (
         job.lesson,
-        TASKS[job.lesson.task],
+        objective_of(job.lesson.task),
         job.stem.with_suffix(".checkpoint"),
     )
     device = devices.choose_device(job.device)
@@ -86,10 +86,10 @@ def train_fold(job: FoldJob, after_epoch: Callable[[], None]) -> None:
     )
     samples = Samples(open_inputs(lesson.files), *numbers)
     training, validation = torch.tensor(job.fold.training), torch.tensor(job.fold.validation)
-    objective = Objective(task.loss, partial(_paper_choice, task))
+    criterion = Criterion(task.loss, partial(_paper_choice, task))
     with devices.explaining_memory():
         network = _adapted_network(job, samples, training)
-        trainer = Trainer(network, objective, lesson.settings, device, lesson.recipe.box.voxel_mm)
+        trainer = Trainer(network, criterion, lesson.settings, device, lesson.recipe.box.voxel_mm)
         if checkpoint.exists():
             trainer.load_state_dict(load_state(checkpoint))
         saved = time.monotonic()
@@ -119,7 +119,7 @@ def load_state(path: Path) -> dict[str, Any]:
     return state
 
 
-def _paper_choice(task: Task, logits: Tensor, targets: Tensor) -> float:
+def _paper_choice(task: Objective, logits: Tensor, targets: Tensor) -> float:
     scores, everyone = logits[:, 0].double().sigmoid().numpy(), np.ones((1, len(logits)))
     value = task.resampled(scores, targets.numpy(), everyone)[task.paper_choice][0]
     return float(np.nan_to_num(value, nan=0.5))
@@ -132,7 +132,7 @@ def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Networ
     batches = (inputs for inputs, _, _ in samples.batches(training, 100, "cpu"))
     network.adapt(batches, list(load_file(lesson.files[0])["faces"].astype(np.intp)))
     if network.covariates:
-        loss = TASKS[lesson.task].loss
+        loss = objective_of(lesson.task).loss
         network.covariates.fit(samples.covariates[training], samples.targets[training], loss)
     if lesson.start:
         network.load_state_dict(load_state(lesson.start), strict=False)
@@ -141,7 +141,7 @@ def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Networ
 
 def _outcome(job: FoldJob, trainer: Trainer, samples: Samples) -> dict[str, Any]:
     """The calibration is fitted before the test part is scored, which happens this once."""
-    task, network, fold = TASKS[job.lesson.task], trainer.best_network(), job.fold
+    task, network, fold = objective_of(job.lesson.task), trainer.best_network(), job.fold
 
     def logits(indices: Array) -> Array:
         found = logits_of(

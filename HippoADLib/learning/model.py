@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.roster import Roster
-from HippoADLib.learning.tasks import TASKS
+from HippoADLib.learning.tasks import objective_of
 from HippoADLib.networks.architecture import Architecture
 from HippoADLib.networks.base import Inputs, Network
 from HippoADLib.representations.recipe import Recipe
@@ -90,5 +90,5 @@ class Model:
         logit = float(self.logits(*self.batch_of(one_input, values)))
         return {
             "score": round(float(expit(logit)), 4),
-            **TASKS[self.task].read(logit, self.reference),
+            **objective_of(self.task).read(logit, self.reference),
         }

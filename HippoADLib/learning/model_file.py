@@ -10,18 +10,19 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
+from HippoADLib.catalogue.choices import MAX_FOLDS
+from HippoADLib.catalogue.representations import REPRESENTATIONS
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.imaging.template import SIDES
 from HippoADLib.learning.model import Ensemble, Model, inputs_for
 from HippoADLib.learning.roster import Roster
-from HippoADLib.learning.tasks import TASKS, THRESHOLD
+from HippoADLib.learning.tasks import THRESHOLD
 from HippoADLib.networks.architecture import Architecture
-from HippoADLib.networks.catalogue import build_network
-from HippoADLib.representations.catalogue import REPRESENTATIONS
+from HippoADLib.networks.building import build_network
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.results import wording
 from HippoADLib.results.card import Card
-from HippoADLib.results.choices import MAX_FOLDS
 from HippoADLib.results.model_header import FORMAT, model_path, read_header
 
 # Eight times the paper's box, and far more layers and points than either preset has.
@@ -62,7 +63,16 @@ def load_model(name_or_path: str | Path, device: str = "cpu") -> Model:
     """A bundled model by its name, or any model by its path."""
     path = model_path(name_or_path)
     stored = read_header(path)
-    with reading(path, also=(SafetensorError, AttributeError, ArithmeticError)):
+    with reading(
+        path,
+        SafetensorError,
+        AttributeError,
+        ArithmeticError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ):
         with safe_open(path, "pt") as file:
             model = _model(stored, {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
         wording.model_sentences(describe(model))

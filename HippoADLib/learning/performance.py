@@ -4,14 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from HippoADLib.catalogue.representations import VOLUME
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning import bootstrap
-from HippoADLib.learning.tasks import Task
-from HippoADLib.representations.catalogue import BASELINE
+from HippoADLib.learning.tasks import Objective
 
 
 def measure(
-    task: Task,
+    task: Objective,
     scores: Mapping[str, Array],
     targets: Array,
     people: Array,
@@ -25,11 +25,9 @@ def measure(
     found: dict[str, dict[str, Any]] = {}
     for name, own in scores.items():
         found[name] = {"people": len(set(people)), **pooled[name], **_intervals(draws[name])}
-        if BASELINE in scores and name != BASELINE:
-            gains = {
-                metric: draws[name][metric] - draws[BASELINE][metric] for metric in draws[name]
-            }
-            means = {metric: pooled[name][metric] - pooled[BASELINE][metric] for metric in gains}
+        if VOLUME in scores and name != VOLUME:
+            gains = {metric: draws[name][metric] - draws[VOLUME][metric] for metric in draws[name]}
+            means = {metric: pooled[name][metric] - pooled[VOLUME][metric] for metric in gains}
             found[name]["difference_from_volume"] = means | _intervals(gains)
         if folds:
             found[name]["folds"] = [task.metrics(own[test], targets[test]) for test in folds]

@@ -13,9 +13,9 @@ from torch.nn import functional
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.fold_training import Lesson
 from HippoADLib.learning.samples import InputFiles, Samples
-from HippoADLib.learning.trainer import Objective, Trainer, seeded
+from HippoADLib.learning.trainer import Criterion, Trainer, seeded
 from HippoADLib.networks.base import Inputs
-from HippoADLib.networks.catalogue import build_network
+from HippoADLib.networks.building import build_network
 
 EPOCHS, RATE, BATCH = 50, 4e-3, 16
 VALIDATION_EVERY = 8
@@ -30,10 +30,10 @@ def pretrain(lesson: Lesson, volumes: Array, people: Array, seed: int) -> dict[s
     settings = replace(lesson.settings, epochs=EPOCHS, rate=RATE, batch=BATCH, patience=None)
     with seeded(seed):
         network = build_network(lesson.architecture, Inputs(tuple(boxes.shape[1:])))
-    objective = Objective(
+    criterion = Criterion(
         functional.smooth_l1_loss, lambda *both: -float(functional.l1_loss(*both))
     )
-    trainer = Trainer(network, objective, settings, voxel_mm=lesson.recipe.box.voxel_mm)
+    trainer = Trainer(network, criterion, settings, voxel_mm=lesson.recipe.box.voxel_mm)
     samples = Samples(boxes, targets[:, :0], targets)
     while not trainer.finished:
         trainer.run_epoch(samples, torch.where(~held)[0], torch.where(held)[0], seed)

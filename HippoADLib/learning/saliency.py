@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from captum.attr import IntegratedGradients
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.model import Model
-from HippoADLib.representations.catalogue import REPRESENTATIONS
 
 # More steps are taken until the attributions sum to the change in the logit within this share.
 STEPS, COMPLETENESS = (5, 16, 64, 256), 0.015

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.imaging.atlas import STRUCTURES, structures_in
 from HippoADLib.imaging.image import Array, Grid, Image
 from HippoADLib.imaging.resampling import resample, sample, smooth
 from HippoADLib.imaging.template import Side
-from HippoADLib.representations.catalogue import REPRESENTATIONS
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.surfaces.mesh import neighbour_mean
 from HippoADLib.surfaces.template_mesh import PARTS, load_template_mesh

@@ -1,4 +1,4 @@
-"""The table of tasks: each one's loss, its metrics, and how its output is read.
+"""The objective of each task: its loss, its metrics, and how its output is read.
 
 A target's first number is 1 for a patient and 0 for a control. A score is the logistic function
 of a logit: for prognosis, the chance of getting dementia before the cohort's average person.
@@ -6,12 +6,14 @@ of a logit: for prognosis, the chance of getting dementia before the cohort's av
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning import bootstrap, curves, survival
 
@@ -19,20 +21,18 @@ THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
-class Task:
+class Objective:
     """`loss` takes logits (batch, sides) and targets (batch, columns); the rest take scores.
 
-    `headline` is the metric that compares models, and `paper_choice` the one by which the paper
-    picks the epoch. `resampled` gives the metrics for (draws, people) weights. `reference` takes
-    from held-out logits what `read` needs to say more than a score. With
-    `relative`, only differences of logits count.
+    `paper_choice` is the metric by which the paper picks the epoch. `resampled` gives the metrics
+    for (draws, people) weights. `reference` takes from held-out logits what `read` needs to say
+    more than a score. With `relative`, only differences of logits count.
     """
 
     loss: Callable[[Tensor, Tensor], Tensor]
     metrics: Callable[[Array, Array], dict[str, float]]
     resampled: Callable[[Array, Array, Array], dict[str, Array]]
     curves: Callable[[Array, Array, list[dict[str, Any]]], dict[str, Any]]
-    headline: str
     paper_choice: str
     relative: bool = False
     reference: Callable[[Array, Array], list[float]] = lambda logits, targets: []
@@ -86,25 +86,30 @@ def _resampled_prognosis(scores: Array, targets: Array, weights: Array) -> dict[
     return {"c_index": bootstrap.concordance(scores, targets, weights, survival.comparable)}
 
 
-TASKS = {
-    "diagnosis": Task(
+def classification() -> Objective:
+    return Objective(
         balanced_cross_entropy,
         diagnosis_metrics,
         _resampled_diagnosis,
         curves.diagnosis_curves,
-        headline="auc",
         paper_choice="bacc",
-    ),
-    "prognosis": Task(
+    )
+
+
+def cox_regression() -> Objective:
+    return Objective(
         survival.cox_loss,
         lambda scores, targets: {"c_index": survival.c_index(scores, targets)},
         _resampled_prognosis,
         curves.prognosis_curves,
-        headline="c_index",
         paper_choice="c_index",
         relative=True,
         reference=survival.baseline_hazard,
         read=survival.outlook,
         require=survival.scikit_survival,
-    ),
-}
+    )
+
+
+def objective_of(task: str) -> Objective:
+    objective: Objective = resolve_name(f"{__name__}:{TASKS[task].objective}")()
+    return objective

@@ -25,7 +25,7 @@ HALVING_EPOCHS = 30
 
 
 @dataclass(frozen=True)
-class Objective:
+class Criterion:
     """Both take logits (batch, sides) and targets. More of `metric` is better."""
 
     loss: Callable[[Tensor, Tensor], Tensor]
@@ -46,12 +46,12 @@ class Trainer:
     def __init__(
         self,
         network: Network,
-        objective: Objective,
+        criterion: Criterion,
         settings: Settings,
         device: str = "cpu",
         voxel_mm: float = 1.0,
     ) -> None:
-        self.objective, self.settings, self.device = objective, settings, device
+        self.criterion, self.settings, self.device = criterion, settings, device
         self.network, self._voxel_mm = network.to(device), voxel_mm
         self.judged = network if settings.paper_rules else copy.deepcopy(network)
         kind = torch.optim.Adam if settings.paper_rules else torch.optim.AdamW
@@ -96,8 +96,8 @@ class Trainer:
         self.history.append(
             {
                 "loss": loss,
-                "validation_loss": float(self.objective.loss(logits, targets)),
-                "validation_metric": self.objective.metric(logits, targets),
+                "validation_loss": float(self.criterion.loss(logits, targets)),
+                "validation_metric": self.criterion.metric(logits, targets),
             }
         )
         if self.best_epoch == len(self.history):
@@ -118,7 +118,7 @@ class Trainer:
         self.optimiser.zero_grad()
         with fast_precision(self.device) if network.tolerates_rounding else nullcontext():
             logits = network(inputs, covariates)
-        loss = self.objective.loss(logits, targets)
+        loss = self.criterion.loss(logits, targets)
         loss.backward()
         self.optimiser.step()
         return loss.detach()

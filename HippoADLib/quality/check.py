@@ -1,63 +1,62 @@
-"""One quality check, and the record of all that a scan went through."""
+"""A check's value for one scan, and the record of all that a scan went through."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from HippoADLib.catalogue.checks import CHECKS, Check
 from HippoADLib.errors import RefusalError
 
 
 @dataclass(frozen=True)
-class Limits:
-    """The range that passes. `typical` is a good scan's value, from which margins are measured."""
+class Finding:
+    """`key` is the check's in `catalogue/checks.py`. `remedy` replaces the check's own."""
 
-    typical: float
-    low: float | None = None
-    high: float | None = None
-
-    def margin(self, value: float) -> float:
-        """1 at the typical value, 0 at a limit, negative past it."""
-        limits = [limit for limit in (self.low, self.high) if limit is not None]
-        return min((value - limit) / (self.typical - limit) for limit in limits)
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
+    key: str
     value: float
-    limits: Limits
-    cause: str
-    remedy: str
-    is_volume: bool = False
+    side: str = ""
+    remedy: str = ""
+
+    @property
+    def check(self) -> Check:
+        return CHECKS[self.key]
+
+    @property
+    def name(self) -> str:
+        name = self.check.stored_as or self.key
+        return f"{self.side}_{name}" if self.side else name
 
     @property
     def margin(self) -> float:
-        return self.limits.margin(self.value)
+        return self.check.limits.margin(self.value)
 
     @property
     def passed(self) -> bool:
         return self.margin >= 0  # which NaN is not
 
+    def refusal(self) -> RefusalError:
+        size = "small" if self.value < self.check.limits.typical else "large"
+        cause = self.check.cause.format(side=self.side, value=self.value, size=size)
+        return RefusalError(cause, self.remedy or self.check.remedy)
+
+    def as_json(self, refused: bool) -> dict[str, Any]:
+        withheld = refused and self.check.is_volume
+        return {
+            "value": None if withheld else round(self.value, 4),
+            "low": self.check.limits.low,
+            "high": self.check.limits.high,
+            "margin": None if withheld else round(self.margin, 2),
+            "passed": self.passed,
+        }
+
 
 @dataclass
 class Checklist:
-    done: list[Check] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
-    def require(self, checks: Iterable[Check]) -> None:
-        """Record each check in turn, and refuse at the first that fails."""
-        for check in checks:
-            self.done.append(check)
-            if not check.passed:
-                raise RefusalError(check.cause, check.remedy)
-
-    def as_json(self, with_volumes: bool) -> dict[str, dict[str, Any]]:
-        return {
-            check.name: {
-                "value": round(check.value, 4) if with_volumes or not check.is_volume else None,
-                "low": check.limits.low,
-                "high": check.limits.high,
-                "margin": round(check.margin, 2) if with_volumes or not check.is_volume else None,
-                "passed": check.passed,
-            }
-            for check in self.done
-        }
+    def require(self, findings: Iterable[Finding]) -> None:
+        """Record each in turn, and refuse at the first that fails."""
+        for finding in findings:
+            self.findings.append(finding)
+            if not finding.passed:
+                raise finding.refusal()

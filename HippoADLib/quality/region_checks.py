@@ -10,44 +10,20 @@ from HippoADLib.imaging.image import Array, Image, transform_points, window_of
 from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.resampling import sample, upright_grid
 from HippoADLib.imaging.template import MIRROR, load_template
-from HippoADLib.quality.check import Check, Limits
+from HippoADLib.quality.check import Finding
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 
 REGION_MM = 8.0
-# Skull-stripped scans reach 0.002.
-BLANK_SHARE = Limits(typical=0.0, high=0.015)
-# Good scans have 0.58 and more; slices of 4 mm that were resampled to 1 mm mostly 0.46 or less.
-SHARPNESS_BALANCE = Limits(typical=0.8, low=0.48)
-# Against white matter. Added noise of 0.2 moves volumes by 2%, and of 0.3 by 7 to 20%.
-NOISE = Limits(typical=0.01, high=0.2)
 
 
-def region_checks(scan: RegisteredScan) -> Iterator[Check]:
+def region_checks(scan: RegisteredScan) -> Iterator[Finding]:
     scanned = _tissue_points()[scan.field_of_view.contains(_tissue_points())]
     points = transform_points(scan.template_to_scan, scanned)
     values = sample(scan.image, points, order=0)
     region = scan.image.cropped(scan.image.grid.window_around(points, margin=1))
-    yield Check(
-        "blank_share",
-        1.0 if _has_lost_slice(region) else float(np.mean(values == 0)),
-        BLANK_SHARE,
-        "the scan does not cover both hippocampi: tissue at or beside them is blank",
-        "Use the original scan, not one that was cropped, resliced or masked there",
-    )
-    yield Check(
-        "sharpness_balance",
-        _sharpness_balance(region),
-        SHARPNESS_BALANCE,
-        "the resolution is too low: the image is blurred in one direction, as thick slices are",
-        "Use a 3D T1-weighted scan that was acquired at about 1 mm",
-    )
-    yield Check(
-        "noise",
-        _noise(region) / (float(np.percentile(values, 75)) + 1e-6),
-        NOISE,
-        "the image is too noisy",
-        "Use a scan with more signal",
-    )
+    yield Finding("blank_share", 1.0 if _has_lost_slice(region) else float(np.mean(values == 0)))
+    yield Finding("sharpness_balance", _sharpness_balance(region))
+    yield Finding("noise", _noise(region) / (float(np.percentile(values, 75)) + 1e-6))
 
 
 def _noise(image: Image) -> float:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from HippoADLib.catalogue.tasks import TASKS
+
 
 @dataclass(frozen=True)
 class Card:
@@ -21,12 +23,12 @@ def interval(measured: Mapping[str, Any], metric: str) -> tuple[float | None, fl
 
 
 def beats_chance(model: Mapping[str, Any]) -> bool:
-    measured = model["performance"]
-    lowest, _ = interval(measured, "auc" if "auc" in measured else "c_index")
+    lowest, _ = interval(model["performance"], TASKS[model["task"]].headline)
     return lowest is not None and lowest > 0.5
 
 
 def labelled_name(model: Mapping[str, Any]) -> str:
     """For where a score stands without its card, as in a table."""
-    unproven = " (may be chance)" * (not beats_chance(model))
-    return f"{model['name']}{' (simulated data)' * model['simulated']}{unproven}"
+    simulated = " (simulated data)" if model["simulated"] else ""
+    unproven = "" if beats_chance(model) else " (may be chance)"
+    return f"{model['name']}{simulated}{unproven}"

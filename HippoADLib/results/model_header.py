@@ -24,7 +24,7 @@ def model_path(name_or_path: str | Path) -> Path:
 
 def read_header(path: Path) -> dict[str, Any]:
     """A safetensors file starts with the length of its JSON header, in eight bytes."""
-    with reading(path), path.open("rb") as file:
+    with reading(path, ValueError, LookupError, TypeError), path.open("rb") as file:
         if path.stat().st_size > MAX_MODEL_BYTES:
             raise UnreadableError(
                 f"a model holds {MAX_MODEL_BYTES >> 20} MB at most", "Name a .hippoad file", path

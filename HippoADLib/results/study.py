@@ -42,7 +42,7 @@ class Study:
 
 def read_study(folder: Path) -> Study:
     path = folder / files.STUDY
-    with reading(path):
+    with reading(path, ValueError, LookupError, TypeError):
         stored = json.loads(path.read_bytes())
         if stored.pop("format") > FORMAT:
             raise UnreadableError("the study is from a newer HippoAD", "Update HippoAD", path)

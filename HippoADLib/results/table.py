@@ -26,7 +26,7 @@ def results_table(results: Sequence[Result]) -> bytes:
 def read_rows(out: Path) -> list[dict[str, Any]]:
     """Those of a run's results.csv or, if it was stopped before that, of the results it left."""
     if (out / files.TABLE).exists():
-        with reading(out / files.TABLE, also=(csv.Error,)):
+        with reading(out / files.TABLE, csv.Error, UnicodeDecodeError):
             lines = io.StringIO((out / files.TABLE).read_text(encoding="utf-8-sig"))
             return [{name: row[name] for name in COLUMNS} for row in csv.DictReader(lines)]
     folders = [path.parent for path in sorted(out.glob(f"[!.]*/{files.RESULT}"))]

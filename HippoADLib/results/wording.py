@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from HippoADLib.catalogue import measurements
+from HippoADLib.catalogue.tasks import METRIC_LABELS, TASKS
 from HippoADLib.results.card import beats_chance, interval, labelled_name
 from HippoADLib.results.result import RESEARCH_USE, RISK_YEARS, Result
 
@@ -9,32 +11,13 @@ SIMULATED = "TRAINED ON SIMULATED DATA: its scores say nothing about real people
 AT_CHANCE = "NOT SHOWN TO BEAT CHANCE: rely on neither its scores nor its saliency."
 SIMULATED_COHORT = "THIS COHORT IS SIMULATED."
 WARNINGS = (SIMULATED, AT_CHANCE, SIMULATED_COHORT)
-METRICS = {
-    "auc": "AUC",
-    "c_index": "C-index",
-    "bacc": "Balanced accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-}
-_SCORES = {
-    "diagnosis": "0 is like the controls, 1 like the people with dementia",
-    "prognosis": "the chance of getting dementia before the cohort's average person does",
-}
-_MEASUREMENTS = {
-    "left_mm3": ("Left hippocampus", "{:,.0f} mm³"),
-    "right_mm3": ("Right hippocampus", "{:,.0f} mm³"),
-    "left_normalised_mm3": ("Left, for head size", "{:,.0f} mm³"),
-    "right_normalised_mm3": ("Right, for head size", "{:,.0f} mm³"),
-    "asymmetry_percent": ("Asymmetry (left − right)", "{:+.1f}%"),
-    "head_size_factor": ("Head-size factor", "{:.3f}"),
-}
 
 
 def measurement_rows(result: Result) -> list[tuple[str, str]]:
     return [
-        (label, form.format(value))
-        for name, (label, form) in _MEASUREMENTS.items()
-        if (value := result.measurements.get(name)) is not None
+        (column.label, column.measurement.shown.format(value))
+        for column in measurements.columns()
+        if (value := result.measurements.get(column.name)) is not None
     ]
 
 
@@ -50,11 +33,12 @@ def figure_rows(result: Result) -> list[tuple[str, str]]:
 
 
 def score_sentence(prediction: dict[str, Any]) -> str:
-    sentence = f"Score {prediction['score']:.2f} ({_SCORES[prediction['model']['task']]})"
+    meaning = TASKS[prediction["model"]["task"]].score_meaning
+    sentence = f"Score {prediction['score']:.2f} ({meaning})"
     if "dementia_free" not in prediction:
         return sentence
     risks = [
-        f"{risk:.0%} within {years} year{'s' * (years > 1)}"
+        f"{risk:.0%} within {years} year{'s' if years > 1 else ''}"
         for years in RISK_YEARS
         if (risk := prediction[f"risk_{years}y"]) is not None
     ]
@@ -97,8 +81,14 @@ def metric_cell(measured: dict[str, Any], name: str, form: str = ".2f") -> str:
 
 def metrics_table(metrics: dict[str, dict[str, Any]]) -> list[list[str]]:
     """The comparison, with its header first."""
-    names = [name for name in METRICS if any(name in each for each in metrics.values())]
-    rows = [["Model", *(METRICS[name] for name in names), f"{METRICS[names[0]]} minus volume's"]]
+    names = [name for name in METRIC_LABELS if any(name in each for each in metrics.values())]
+    rows = [
+        [
+            "Model",
+            *(METRIC_LABELS[name] for name in names),
+            f"{METRIC_LABELS[names[0]]} minus volume's",
+        ]
+    ]
     for model, measured in metrics.items():
         gain = metric_cell(measured.get("difference_from_volume", {}), names[0], "+.2f")
         rows.append([model, *(metric_cell(measured, name) for name in names), gain])
@@ -108,11 +98,11 @@ def metrics_table(metrics: dict[str, dict[str, Any]]) -> list[list[str]]:
 def model_sentences(model: dict[str, Any]) -> list[str]:
     """What must be shown with every score."""
     measured = model["performance"]
-    shown = [name for name in ("auc", "bacc", "c_index") if name in measured]
-    figures = ", ".join(f"{METRICS[name]} {metric_cell(measured, name)}" for name in shown)
+    shown = TASKS[model["task"]].metrics
+    figures = ", ".join(f"{METRIC_LABELS[name]} {metric_cell(measured, name)}" for name in shown)
     sentences = [
-        SIMULATED * model["simulated"],
-        AT_CHANCE * (not beats_chance(model)),
+        SIMULATED if model["simulated"] else "",
+        "" if beats_chance(model) else AT_CHANCE,
         f"Model {model['name']}: {model['description']}",
         f"Trained on {model['population']}",
         f"{figures}, by {measured['method']}; the ranges are 95% intervals.",

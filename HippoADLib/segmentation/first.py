@@ -21,7 +21,7 @@ def read_first_mesh(path: Path, image: Grid) -> Mesh:
     """
     reader = vtkPolyDataReader()
     reader.AddObserver("ErrorEvent", lambda *_: None)  # keeps VTK from printing its own message
-    with reading(path):
+    with reading(path, UnicodeDecodeError):
         reader.SetInputString(path.read_text(encoding="ascii"))
     reader.ReadFromInputStringOn()
     reader.Update()

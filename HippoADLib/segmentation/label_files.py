@@ -33,7 +33,7 @@ class LabelFile:
 
 def read_label_file(path: Path, to_template: Array) -> LabelFile:
     """In the template's space."""
-    with reading(path, also=LIBRARY_ERRORS):
+    with reading(path, *LIBRARY_ERRORS):
         from_slicer = path.suffix.lower() == ".nrrd" and "Segment0_ID" in nrrd.read_header(
             str(path)
         )
@@ -44,7 +44,7 @@ def read_label_file(path: Path, to_template: Array) -> LabelFile:
 
 def _read_segments(path: Path) -> tuple[list[Image], dict[Key, str]]:
     """Overlapping segments are in separate layers. A header that names none has one for each."""
-    with reading(path, also=LIBRARY_ERRORS), open_nrrd(path) as (header, voxels):
+    with reading(path, *LIBRARY_ERRORS), open_nrrd(path) as (header, voxels):
         shape, affine, names = voxels.shape[-3:], nrrd_affine(header), {}
         stacked = (math.prod(voxels.shape[:-2]), *shape[1:])
         check_shape(shape, path)

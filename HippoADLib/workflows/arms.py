@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS, SPATIAL, VOLUME
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.conforming import conform
@@ -14,8 +15,7 @@ from HippoADLib.imaging.reading import read_scan
 from HippoADLib.imaging.template import to_left
 from HippoADLib.learning.presets import PRESETS, Settings
 from HippoADLib.networks.architecture import Architecture
-from HippoADLib.quality.scan_checks import COVERAGE
-from HippoADLib.representations.catalogue import BASELINE, FIVE, REPRESENTATIONS
+from HippoADLib.quality.check import Finding
 from HippoADLib.representations.narrowing import narrowed
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.surfaces.template_mesh import load_template_mesh
@@ -59,7 +59,7 @@ def plan_arms(plan: Plan, entries: Sequence[Entry], options: Options) -> list[Ar
             endings = [network] * (network != networks[0])
             endings += [f"augmentation-{change}"] * (change != changes[0])
             own = replace(settings, augmentation=change)
-            if name == BASELINE:  # the yardstick does not depend on what the networks are given
+            if name == VOLUME:  # the yardstick does not depend on what the networks are given
                 own = replace(PRESETS["compact"].settings, augmentation=change, rate=BASELINE_RATE)
             arms.append(
                 Arm(
@@ -74,8 +74,8 @@ def plan_arms(plan: Plan, entries: Sequence[Entry], options: Options) -> list[Ar
 
 
 def _representations(plan: Plan, surfaces: bool, options: Options) -> list[str]:
-    asked = [n for name in plan.representations for n in (FIVE if name == "all" else [name])]
-    names = list(dict.fromkeys([*asked, BASELINE]))
+    asked = [n for name in plan.representations for n in (SPATIAL if name == "all" else [name])]
+    names = list(dict.fromkeys([*asked, VOLUME]))
     shapes = [name for name in names if REPRESENTATIONS[name].points]
     if shapes and not surfaces:
         cause = (
@@ -102,4 +102,4 @@ def _hold_surfaces(views: Sequence[Grid], recipe: Recipe) -> bool:
         min(view.contains(mesh.moved(to_left(side)).vertices).mean() for side in recipe.sides)
         for view in views
     ]
-    return 2 * sum(COVERAGE.margin(share) >= 0 for share in shares) >= len(shares)
+    return 2 * sum(Finding("coverage", share).passed for share in shares) >= len(shares)

@@ -3,19 +3,12 @@
 from pathlib import Path
 from statistics import mean
 
+from HippoADLib.catalogue.representations import NETWORK_LABELS
 from HippoADLib.cohort import simulation
 from HippoADLib.cohort.cohort import Cohort
 from HippoADLib.results.card import Card
 from HippoADLib.workflows.arms import Arm
 from HippoADLib.workflows.plan import Plan
-
-_NETWORKS = {
-    "resnet": "a 3D ResNet",
-    "convnet": "a plain ConvNet",
-    "pointnet": "PointNet++",
-    "spiralnet": "SpiralNet++",
-    "linear": "a linear model",
-}
 
 
 def is_simulated(cohort: Cohort) -> bool:
@@ -30,8 +23,8 @@ def card_for(arm: Arm, plan: Plan, cohort: Cohort, out: Path) -> Card:
     aged = f" Their mean age was {mean(ages):.0f}." if ages else ""
     return plan.card or Card(
         f"{out.name}-{arm.name}",
-        f"{plan.task} by {_NETWORKS[arm.architecture.name]} from the {arm.recipe.representation} "
-        f"of {sides}{covariates} ({plan.preset} preset).",
+        f"{plan.task} by {NETWORK_LABELS[arm.architecture.name]} from the "
+        f"{arm.recipe.representation} of {sides}{covariates} ({plan.preset} preset).",
         f"{cohort.sentence}{aged}",
         limits="These figures are from its own cohort; expect less of it elsewhere.",
         simulated=is_simulated(cohort),

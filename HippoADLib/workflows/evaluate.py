@@ -11,7 +11,7 @@ from HippoADLib.errors import HippoADError
 from HippoADLib.learning.model import Model
 from HippoADLib.learning.model_file import describe
 from HippoADLib.learning.performance import measure
-from HippoADLib.learning.tasks import TASKS
+from HippoADLib.learning.tasks import objective_of
 from HippoADLib.results import files, wording
 from HippoADLib.results.study import Study
 from HippoADLib.workflows import study_files
@@ -41,7 +41,7 @@ def evaluate(
     """People whom the model was trained on are refused, by their ID or by their image."""
     file = ModelFile.of(model)
     loaded = file.load()
-    task = TASKS[loaded.task]
+    task = objective_of(loaded.task)
     listed = read_cohort(Path(cohort), loaded.task, list(loaded.covariates), selection)
     tell_about(listed, options)
     task.require()

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from HippoADLib.catalogue.representations import VOLUME
 from HippoADLib.cohort.cohort import Selection, read_cohort
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.image import Array
@@ -19,7 +20,6 @@ from HippoADLib.learning.model_file import describe
 from HippoADLib.learning.saliency import attribute
 from HippoADLib.learning.saliency_maps import SaliencyMap, as_map, peak_mm
 from HippoADLib.reports.saliency_picture import saliency_picture
-from HippoADLib.representations.catalogue import BASELINE
 from HippoADLib.results import files, wording
 from HippoADLib.results.folder import draft_folder
 from HippoADLib.results.study import Study
@@ -53,7 +53,7 @@ def explain(
     """Over those with dementia or an event; over everyone, if the table has no outcome."""
     file = ModelFile.of(model)
     loaded = file.load()
-    if loaded.recipe.representation == BASELINE:
+    if loaded.recipe.representation == VOLUME:
         raise HippoADError("a volume has no map", "Name another model", file.path)
     listed = read_cohort(Path(cohort), loaded.task, list(loaded.covariates), selection, False)
     tell_about(listed, options)

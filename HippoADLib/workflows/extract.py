@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from HippoADLib.catalogue.representations import SPATIAL
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.inputs import list_scans
 from HippoADLib.imaging.image import Array
-from HippoADLib.representations.catalogue import FIVE, build_input
+from HippoADLib.representations.inputs import build_input
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results.result import Result
@@ -36,7 +37,9 @@ def representations(
     (entry,) = list_scans([Path(scan)], options.segmentation)
     subject = load_subject(options.applied_to(entry))
     with one_thread():
-        return {name: build_input(subject, replace(recipe, representation=name)) for name in FIVE}
+        return {
+            name: build_input(subject, replace(recipe, representation=name)) for name in SPATIAL
+        }
 
 
 def _finish(

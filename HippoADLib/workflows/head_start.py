@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+from HippoADLib.catalogue.representations import VOLUME
 from HippoADLib.cohort.people import person_of
 from HippoADLib.errors import HippoADError
 from HippoADLib.learning.devices import keep_freed_memory
 from HippoADLib.learning.fold_training import Lesson, save_state
 from HippoADLib.learning.pretraining import pretrain
-from HippoADLib.representations.catalogue import BASELINE
 from HippoADLib.workflows.folds import lesson_key
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
@@ -25,7 +25,7 @@ def with_head_start(
     lesson: Lesson, plan: Plan, ready: Ready, cache: Path, workers: Workers, options: Options
 ) -> tuple[Lesson, set[str]]:
     """The lesson with its starting weights, and the marks of the people whom they have seen."""
-    recipes = [lesson.recipe, replace(lesson.recipe, representation=BASELINE)]
+    recipes = [lesson.recipe, replace(lesson.recipe, representation=VOLUME)]
     found = prepare(plan.pretraining, recipes, cache, workers, options)
     others = [
         (e, own) for e, own in zip(plan.pretraining, found, strict=True) if isinstance(own, list)

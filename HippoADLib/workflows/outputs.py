@@ -1,19 +1,21 @@
 """Writing a subject's files, each in the scan's own space."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.imaging.conforming import freesurfer_grid
 from HippoADLib.imaging.image import Array, Image, transform_points
 from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.template import SIDES, TEMPLATE_GRID, Side
 from HippoADLib.imaging.writing import write_nifti, write_nrrd, write_transform
-from HippoADLib.representations.catalogue import REPRESENTATIONS
+from HippoADLib.representations.inputs import build_side
 from HippoADLib.representations.recipe import PAPER_BOX, Recipe
 from HippoADLib.representations.scalars import surface_scalars
 from HippoADLib.representations.shapes import drawn_points
@@ -119,7 +121,8 @@ def write_representations(
         for name, kind in REPRESENTATIONS.items():
             if kind.is_image:
                 image = Image(
-                    kind.build(subject, side, recipe), to_scan @ recipe.box.grid(side).affine
+                    build_side(subject, side, replace(recipe, representation=name)),
+                    to_scan @ recipe.box.grid(side).affine,
                 )
                 write_nrrd(image, folder / files.representation_file(name, side, in_box=True))
     for side in subject.whole:

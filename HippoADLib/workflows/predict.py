@@ -13,7 +13,7 @@ from HippoADLib.learning.model_file import describe
 from HippoADLib.learning.saliency import attribute
 from HippoADLib.learning.saliency_maps import as_map
 from HippoADLib.reports.picture import write_picture
-from HippoADLib.representations.catalogue import build_input, template_vertices
+from HippoADLib.representations.inputs import build_input, template_vertices
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results import files

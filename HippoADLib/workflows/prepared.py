@@ -15,7 +15,7 @@ from safetensors.numpy import save
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.conforming import fingerprint
-from HippoADLib.representations import catalogue
+from HippoADLib.representations import inputs as catalogue
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results.files import write_whole
@@ -27,7 +27,8 @@ from HippoADLib.workflows.threads import one_thread
 from HippoADLib.workflows.workers import Workers
 
 _CODE = (
-    "imaging/*.py", "segmentation/*.py", "surfaces/*.py", "quality/*.py", "representations/*.py",
+    "imaging/*.py", "segmentation/*.py", "surfaces/*.py", "quality/*.py",
+    "catalogue/*.py", "representations/*.py",
     "networks/unet.py", "networks/layers.py", "networks/fast_paths.py",
     "workflows/subjects.py", "workflows/prepared.py",
 )  # fmt: skip

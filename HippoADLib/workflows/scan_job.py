@@ -59,4 +59,6 @@ class ScanJob:
             for path in draft.iterdir():
                 if path.name != files.PICTURE:
                     path.unlink()
-        result.checks = checklist.as_json(with_volumes=result.status == "ok")
+        result.checks = {
+            each.name: each.as_json(result.status != "ok") for each in checklist.findings
+        }

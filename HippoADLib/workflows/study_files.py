@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from HippoADLib.cohort.outcomes import DESIGNS
+from HippoADLib.catalogue.tasks import METRIC_LABELS, TASKS
 from HippoADLib.cohort.splits import Fold
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.cross_validation import CrossValidation
 from HippoADLib.learning.model import Model
-from HippoADLib.learning.tasks import TASKS
+from HippoADLib.learning.tasks import objective_of
 from HippoADLib.reports.pages import render
 from HippoADLib.results import files, wording
 from HippoADLib.results.model_header import SUFFIX
@@ -35,7 +35,7 @@ def scored_study(
     readings: Readings,
     metrics: dict[str, dict[str, Any]],
 ) -> Study:
-    task = TASKS[ready.cohort.task]
+    task = objective_of(ready.cohort.task)
     plots: dict[tuple[str, str], dict[str, Any]] = {}
     for name, own in scores.items():
         for kind, plot in task.curves(own, ready.targets, readings[name]).items():
@@ -91,7 +91,7 @@ def tables(
     ready: Ready, scores: Mapping[str, Array], readings: Readings, folds: Sequence[Fold] = ()
 ) -> dict[str, bytes]:
     """predictions.csv and, with folds, splits.csv."""
-    members, columns = ready.cohort.members, DESIGNS[ready.cohort.task].columns
+    members, columns = ready.cohort.members, TASKS[ready.cohort.task].columns
     tested = {index: {"fold": n} for n, fold in enumerate(folds, 1) for index in fold.test.tolist()}
     rows = [
         {"id": member.entry.name, "representation": name, **tested.get(index, {})}
@@ -139,8 +139,8 @@ def publish(
 def _fold_table(
     metrics: dict[str, dict[str, Any]], trained: Mapping[str, CrossValidation]
 ) -> list[list[str]]:
-    names = [name for name in wording.METRICS if name in next(iter(metrics.values()))]
-    rows = [["Model", "Fold", *(wording.METRICS[name] for name in names), "Epoch kept"]]
+    names = [name for name in METRIC_LABELS if name in next(iter(metrics.values()))]
+    rows = [["Model", "Fold", *(METRIC_LABELS[name] for name in names), "Epoch kept"]]
     for model, measured in metrics.items():
         for number, (fold, run) in enumerate(
             zip(measured["folds"], trained[model].learning, strict=True), 1
@@ -154,7 +154,7 @@ def _fold_table(
 
 def _balance_table(ready: Ready, folds: Sequence[Fold], confounders: Array) -> list[list[str]]:
     """Each cell is the test part's mean, then that of the rest."""
-    design = DESIGNS[ready.cohort.task]
+    design = TASKS[ready.cohort.task]
     columns = {f"Share {design.groups[1]}": ready.targets[:, 0]} | {
         "Share male" if name == "sex" else name.capitalize(): column
         for name, column in zip(design.confounders, confounders.T, strict=True)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort.cohort import Cohort
 from HippoADLib.cohort.columns import standard_name
-from HippoADLib.cohort.outcomes import DESIGNS
 from HippoADLib.cohort.splits import split_by_person
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.cross_validation import CrossValidation
@@ -15,8 +16,7 @@ from HippoADLib.learning.fold_training import Lesson
 from HippoADLib.learning.model_file import model_bytes
 from HippoADLib.learning.performance import measure
 from HippoADLib.learning.roster import Roster
-from HippoADLib.learning.tasks import TASKS
-from HippoADLib.representations.catalogue import REPRESENTATIONS
+from HippoADLib.learning.tasks import objective_of
 from HippoADLib.results import files
 from HippoADLib.results.model_header import SUFFIX
 from HippoADLib.results.study import Study
@@ -45,7 +45,7 @@ def train(
 
     `cache` holds the representations and the checkpoints; by default it is in `out`.
     """
-    task, listed = TASKS[plan.task], check(cohort, plan, options)
+    task, listed = objective_of(plan.task), check(cohort, plan, options)
     task.require()
     entries = [member.entry for member in listed.members]
     arms = plan_arms(plan, entries, options)
@@ -96,7 +96,7 @@ def _covariates(plan: Plan) -> list[str]:
 
 
 def _confounders(cohort: Cohort) -> Array:
-    names = DESIGNS[cohort.task].confounders
+    names = TASKS[cohort.task].confounders
     return np.array([[m.confounders.get(name, np.nan) for name in names] for m in cohort.members])
 
 

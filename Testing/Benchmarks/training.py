@@ -13,9 +13,9 @@ from HippoADLib.learning.devices import keep_freed_memory
 from HippoADLib.learning.presets import PRESETS
 from HippoADLib.learning.samples import Samples
 from HippoADLib.learning.tasks import balanced_cross_entropy
-from HippoADLib.learning.trainer import Objective, Trainer
+from HippoADLib.learning.trainer import Criterion, Trainer
 from HippoADLib.networks.base import Inputs
-from HippoADLib.networks.catalogue import build_network
+from HippoADLib.networks.building import build_network
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 from Testing.Benchmarks.timing import HIPPOAD, Cost, call, row, run
 
@@ -36,8 +36,8 @@ def trainer_for(preset, name, batches):
     network = build_network(PRESETS[preset].architectures[name], Inputs(inputs.shape[1:]))
     network.adapt([inputs], [mesh.faces])
     settings = settings if name == "resnet" else replace(settings, augmentation="none")
-    objective = Objective(balanced_cross_entropy, lambda *_: 0.0)
-    return Trainer(network, objective, settings), Samples(inputs, targets[:, :0], targets)
+    criterion = Criterion(balanced_cross_entropy, lambda *_: 0.0)
+    return Trainer(network, criterion, settings), Samples(inputs, targets[:, :0], targets)
 
 
 def steps(given):

@@ -6,10 +6,8 @@ import pytest
 from safetensors.torch import load_file, save_file
 
 from HippoADLib.errors import UnreadableError
-from HippoADLib.learning import augmentation, presets, tasks
 from HippoADLib.learning.model_file import load_model, model_bytes
-from HippoADLib.representations.catalogue import REPRESENTATIONS
-from HippoADLib.results import choices, wording
+from HippoADLib.results import wording
 from HippoADLib.results.model_header import MAX_MODEL_BYTES, bundled_models, read_header
 from HippoADLib.results.result import Result
 from HippoADLib.results.table import as_row
@@ -72,18 +70,11 @@ def test_the_bundled_model_is_from_real_people_and_measured():
     assert 0.5 < low < bundled.performance["auc"] < min(high, 0.87)
 
 
-@pytest.mark.parametrize("metric", ["auc", "c_index"])
+@pytest.mark.parametrize(("task", "metric"), [("diagnosis", "auc"), ("prognosis", "c_index")])
 @pytest.mark.parametrize(("lowest", "flagged"), [(0.43, True), (None, True), (0.51, False)])
-def test_a_model_that_may_be_at_chance_says_so(metric, lowest, flagged):
+def test_a_model_that_may_be_at_chance_says_so(task, metric, lowest, flagged):
     performance = {"method": "five folds", metric: 0.6, f"{metric}_interval": [lowest, 0.7]}
-    model = read_header(BUNDLED) | {"performance": performance}
+    model = read_header(BUNDLED) | {"task": task, "performance": performance}
     assert (wording.AT_CHANCE in wording.model_sentences(model)) == flagged
     row = as_row(Result("a", "a.nii", "ok", predictions=[{"score": 0.5, "model": model}]))
     assert row["model"] == ("oasis-roi (may be chance)" if flagged else "oasis-roi")
-
-
-def test_the_fronts_offer_what_the_tables_hold():
-    assert set(choices.TASKS) == set(tasks.TASKS) and set(choices.PRESETS) == set(presets.PRESETS)
-    assert tuple(REPRESENTATIONS) == choices.REPRESENTATIONS
-    assert set(choices.AUGMENTATIONS) == set(augmentation.AUGMENTATIONS)
-    assert REPRESENTATIONS["roi"].networks == choices.NETWORKS

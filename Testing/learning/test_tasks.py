@@ -7,10 +7,11 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sksurv.datasets import load_whas500
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.learning import bootstrap, survival
 from HippoADLib.learning.calibration import fit_line
 from HippoADLib.learning.performance import measure
-from HippoADLib.learning.tasks import TASKS, balanced_cross_entropy
+from HippoADLib.learning.tasks import balanced_cross_entropy, objective_of
 from HippoADLib.networks.architecture import Architecture
 from HippoADLib.networks.base import Inputs, Linear
 
@@ -82,7 +83,7 @@ def test_the_curve_is_scikit_survivals_and_ends_with_the_follow_up(whas):
 @pytest.mark.parametrize("name", TASKS)
 @pytest.mark.parametrize("seed", range(3))
 def test_a_resampled_metric_is_the_librarys_on_that_sample(name, seed):
-    random, task = np.random.default_rng(seed), TASKS[name]
+    random, task = np.random.default_rng(seed), objective_of(name)
     targets = np.c_[random.integers(2, size=60), random.integers(1, 9, 60)][:, : 1 + task.relative]
     scores, weights = (
         random.random(60).round(1),
@@ -99,7 +100,7 @@ def test_the_difference_from_the_volume_is_paired():
     targets = (np.arange(80) % 2)[:, None].astype(float)
     scores = expit(targets[:, 0] + np.random.default_rng(0).normal(size=80))
     found = measure(
-        TASKS["diagnosis"], {"mesh": scores**2, "volume": scores}, targets, np.arange(80), 0
+        objective_of("diagnosis"), {"mesh": scores**2, "volume": scores}, targets, np.arange(80), 0
     )
     assert found["mesh"]["difference_from_volume"]["auc_interval"] == [0, 0]
     low, high = found["mesh"]["auc_interval"]
@@ -108,7 +109,7 @@ def test_the_difference_from_the_volume_is_paired():
 
 def test_a_cohort_of_one_group_gets_only_the_metrics_that_it_can():
     found = measure(
-        TASKS["diagnosis"], {"roi": np.array([0.2, 0.7])}, np.zeros((2, 1)), np.arange(2), 0
+        objective_of("diagnosis"), {"roi": np.array([0.2, 0.7])}, np.zeros((2, 1)), np.arange(2), 0
     )
     assert (found["roi"]["auc"], found["roi"]["specificity"]) == (None, 0.5)
 
@@ -117,6 +118,6 @@ def test_calibration_undoes_overconfidence():
     random = np.random.default_rng(0)
     truth = random.normal(size=3000)
     targets = (random.random(3000) < expit(truth))[:, None].astype(float)
-    assert fit_line(TASKS["diagnosis"], 4 * truth + 2, targets, 1) == pytest.approx(
+    assert fit_line(objective_of("diagnosis"), 4 * truth + 2, targets, 1) == pytest.approx(
         (0.25, -0.5), abs=0.07
     )

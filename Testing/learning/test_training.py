@@ -5,6 +5,7 @@ import pytest
 import torch
 from safetensors.numpy import save_file
 
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort.splits import split_by_person
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.template import Box
@@ -12,7 +13,7 @@ from HippoADLib.learning import augmentation, devices, fold_training, samples
 from HippoADLib.learning.cross_validation import CrossValidation
 from HippoADLib.learning.fold_training import Lesson, load_state, train_fold
 from HippoADLib.learning.presets import PRESETS
-from HippoADLib.learning.tasks import TASKS
+from HippoADLib.learning.tasks import objective_of
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.workflows.folds import fold_jobs
 from HippoADLib.workflows.threads import one_thread
@@ -52,8 +53,10 @@ def trained(jobs, after_epoch=lambda: None):
 
 def headline(jobs):
     trained(jobs)
-    task = TASKS[jobs[0].lesson.task]
-    return task.metrics(CrossValidation.of(jobs).scores, jobs[0].lesson.targets)[task.headline]
+    name = jobs[0].lesson.task
+    return objective_of(name).metrics(CrossValidation.of(jobs).scores, jobs[0].lesson.targets)[
+        TASKS[name].headline
+    ]
 
 
 @pytest.mark.parametrize(("task", "good"), [("diagnosis", 0.95), ("prognosis", 0.68)])

@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from HippoADLib.imaging.template import SIDES
 from HippoADLib.learning.presets import PRESETS
 from HippoADLib.learning.tasks import balanced_cross_entropy
-from HippoADLib.learning.trainer import Objective, Trainer
+from HippoADLib.learning.trainer import Criterion, Trainer
 from HippoADLib.networks.base import Inputs
-from HippoADLib.networks.catalogue import build_network
+from HippoADLib.networks.building import build_network
 from HippoADLib.networks.fast_paths import fold_batch_norms
 from HippoADLib.networks.point_groups import group_points
 from HippoADLib.networks.pointnet import SetAbstraction
@@ -132,7 +132,7 @@ def test_a_training_steps_gradient_is_that_of_float32(name, box):
     plain.tolerates_rounding = False
     for network in (fast, plain):
         trainer = Trainer(
-            network, Objective(balanced_cross_entropy, None), PRESETS["compact"].settings
+            network, Criterion(balanced_cross_entropy, None), PRESETS["compact"].settings
         )
         trainer.step(inputs, None, torch.arange(6.0)[:, None] % 2)
         gradients.append(torch.cat([each.grad.flatten() for each in network.parameters()]))

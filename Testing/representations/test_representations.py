@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.template import MIRROR
-from HippoADLib.representations.catalogue import REPRESENTATIONS, build_input, with_provenance
+from HippoADLib.representations.inputs import build_input, with_provenance
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.segmentation.outline import Segmentation
 from HippoADLib.workflows.extract import representations

@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from HippoADLib import resources
+from HippoADLib.catalogue.representations import SPATIAL
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.simulation import PLANTED_MM
 from HippoADLib.errors import HippoADError
@@ -16,7 +17,6 @@ from HippoADLib.imaging.atlas import structures_in
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.learning.model_file import load_model
 from HippoADLib.learning.presets import PRESETS
-from HippoADLib.representations.catalogue import FIVE
 from HippoADLib.results.study import read_study
 from HippoADLib.surfaces.mesh import Mesh
 from HippoADLib.surfaces.template_mesh import load_template_mesh
@@ -58,7 +58,7 @@ def test_every_representation_is_learned_on_the_same_folds(diagnosis):
         rows_of(diagnosis / "predictions.csv"),
     )
     folds = {row["id"]: row["fold"] for row in rows_of(diagnosis / "splits.csv")}
-    assert list(metrics) == [*FIVE, "volume"]
+    assert list(metrics) == [*SPATIAL, "volume"]
     for name, measured in metrics.items():
         own = [row for row in scored if row["representation"] == name]
         assert {row["id"]: row["fold"] for row in own} == folds
@@ -71,7 +71,7 @@ def test_every_representation_is_learned_on_the_same_folds(diagnosis):
 
 
 def test_each_model_scores_a_scan_with_complete_saliency(diagnosis, outside, tmp_path):
-    models = [diagnosis / f"{name}.hippoad" for name in (*FIVE, "volume")]
+    models = [diagnosis / f"{name}.hippoad" for name in (*SPATIAL, "volume")]
     control, patient = predict(
         sorted(outside.parent.glob("scans/*"))[:2], tmp_path, Options(True, jobs=1), models
     )

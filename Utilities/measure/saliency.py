@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.cohort.cohort import read_cohort
 from HippoADLib.cohort.simulation import PLANTED_MM, PLANTED_SIGMA_MM
 from HippoADLib.learning.model import Model
@@ -19,7 +20,6 @@ from HippoADLib.learning.model_file import load_model
 from HippoADLib.learning.saliency import attribute
 from HippoADLib.learning.saliency_maps import as_map, peak_mm
 from HippoADLib.learning.trainer import seeded
-from HippoADLib.representations.catalogue import REPRESENTATIONS
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.prepared import prepare
 from HippoADLib.workflows.workers import Workers

@@ -7,6 +7,7 @@ import qt
 import slicer
 from slicer.i18n import tr
 
+from HippoADLib.catalogue import choices
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui.panels.base import BasePanel
 from HippoADLib.gui.panels.batch_section import COMMANDS, BatchSection
@@ -15,12 +16,12 @@ from HippoADLib.gui.process.worker import Event
 from HippoADLib.gui.scene import loading, storage, views
 from HippoADLib.gui.scene.case import Case, result_nodes
 from HippoADLib.gui.scene.colouring import COLOURINGS
-from HippoADLib.results import choices, wording
+from HippoADLib.results import wording
 from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import Result
 
 _CHOICES: dict[str, Any] = {
-    "baseline": choices.BASELINES,
+    "baseline": choices.SALIENCY_BASELINES,
     "device": choices.DEVICES,
     "command": COMMANDS,
     "scaling": choices.SCALINGS,

@@ -7,6 +7,7 @@ from typing import Any
 import qt
 from slicer.i18n import tr
 
+from HippoADLib.catalogue import choices
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui import model_list
 from HippoADLib.gui.logic import Logic, absolute, option_words
@@ -14,7 +15,7 @@ from HippoADLib.gui.panels.base import BasePanel
 from HippoADLib.gui.panels.study_view import StudyView
 from HippoADLib.gui.process import installer
 from HippoADLib.gui.process.worker import Event
-from HippoADLib.results import choices, files
+from HippoADLib.results import files
 from HippoADLib.results.folder import safe_name
 
 # The table is read once the typing has paused for so long.
@@ -28,7 +29,7 @@ _CHOICES: dict[str, Any] = {
     "augmentation": (_PRESET, *choices.AUGMENTATIONS, "mild,none", "paper,none"),
     "mci": (_PRESET, *choices.MCI),
     "device": choices.DEVICES,
-    "baseline": choices.BASELINES,
+    "baseline": choices.SALIENCY_BASELINES,
 }
 _RUNNING = ("aligned", "axes", "series", "device", "jobs", "scheduler", "mci")
 _PLAN = (

@@ -1,49 +1,27 @@
-"""The table of representations, and building a recipe's input from it."""
+"""Building what a network reads, by the table in `catalogue/representations.py`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from pkgutil import resolve_name
 
 import numpy as np
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.image import Array
 from HippoADLib.imaging.template import Side
-from HippoADLib.representations import boxes, shapes
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
 
 MIN_BOX_COVERAGE = 0.99
 
 
-@dataclass(frozen=True)
-class Representation:
-    """`networks` can read it, the first by default.
-
-    One that `is_image` lies on the recipe's box, is augmented, and has its saliency drawn there.
-    One with `points` lies on the surface, where they are in the template's space.
-    """
-
-    build: Callable[[Subject, Side, Recipe], Array]
-    networks: tuple[str, ...]
-    is_image: bool = False
-    points: Callable[[Subject, Side, Recipe], Array] | None = None
-    uses_outline: bool = True
-    uses_topology: bool = False
+def build_side(subject: Subject, side: Side, recipe: Recipe) -> Array:
+    return _call(REPRESENTATIONS[recipe.representation].build, subject, side, recipe)
 
 
-_CONVOLUTIONS = ("resnet", "convnet")
-REPRESENTATIONS = {
-    "mesh": Representation(
-        shapes.mesh, ("spiralnet",), points=shapes.mesh_points, uses_topology=True
-    ),
-    "pointcloud": Representation(shapes.point_cloud, ("pointnet",), points=shapes.drawn_points),
-    "mask": Representation(boxes.mask, _CONVOLUTIONS, is_image=True),
-    "texture": Representation(boxes.texture, _CONVOLUTIONS, is_image=True),
-    "roi": Representation(boxes.roi, _CONVOLUTIONS, is_image=True, uses_outline=False),
-    "volume": Representation(boxes.volume, ("linear",)),
-}
-BASELINE = "volume"
-FIVE = tuple(name for name in REPRESENTATIONS if name != BASELINE)
+def _call(function: str, subject: Subject, side: Side, recipe: Recipe) -> Array:
+    array: Array = resolve_name(f"{__package__}.{function}")(subject, side, recipe)
+    return array
 
 
 def with_provenance(recipe: Recipe, subject: Subject) -> Recipe:
@@ -84,7 +62,7 @@ def build_input(subject: Subject, recipe: Recipe, any_source: bool = False) -> A
         raise RefusalError(
             "the scan does not cover the model's box", "Use a scan of the whole brain"
         )
-    sides = [kind.build(subject, side, recipe) for side in recipe.sides]
+    sides = [build_side(subject, side, recipe) for side in recipe.sides]
     if sides[0].shape != sides[-1].shape:
         raise RefusalError("the two meshes differ in size", "Use one side, with --sides")
     return np.stack(sides)
@@ -95,5 +73,7 @@ def template_vertices(subject: Subject, recipe: Recipe) -> Array:
     points = REPRESENTATIONS[recipe.representation].points
     if not points:
         return np.zeros(0, np.int16)
-    found = [subject.outline(s).nearest_vertices(points(subject, s, recipe)) for s in recipe.sides]
+    found = [
+        subject.outline(s).nearest_vertices(_call(points, subject, s, recipe)) for s in recipe.sides
+    ]
     return np.array(found, np.int16)

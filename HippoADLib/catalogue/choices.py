@@ -1,0 +1,16 @@
+"""The names that a user chooses among. The first of each is the default."""
+
+from HippoADLib.catalogue import representations, tasks
+
+TASKS = tuple(tasks.TASKS)
+REPRESENTATIONS = tuple(representations.REPRESENTATIONS)
+NETWORKS = representations.CONVOLUTIONAL_NETWORKS
+PRESETS = ("compact", "paper")
+SIDES = ("both", "left", "right")
+AUGMENTATIONS = ("mild", "paper", "none")
+SALIENCY_BASELINES = ("mean", "black")
+MCI = ("leave-out", "control", "dementia")
+DEVICES = ("auto", "cpu", "cuda", "mps")
+SCALINGS = ("default", "paper")
+SURFACES = ("mesh", "marching-cubes")
+MAX_FOLDS = 50

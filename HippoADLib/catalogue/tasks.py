@@ -1,0 +1,64 @@
+"""What a model can be trained to predict.
+
+A scan's target is a few numbers, of which the first is 1 for a patient and 0 for a control.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Task:
+    """`reader` names a function in `cohort/outcomes.py`, `objective` one in `learning/tasks.py`.
+
+    `columns` name a target's numbers, and `groups` class 0 and class 1. A fold needs some people
+    of each class in `needed`, and folds are balanced by `confounders`. `metrics` are those on a
+    model's card, and the first compares models. `extra` is the optional install that training and
+    evaluating need.
+    """
+
+    reader: str
+    objective: str
+    columns: tuple[str, ...]
+    groups: tuple[str, str]
+    needed: tuple[int, ...]
+    confounders: tuple[str, ...]
+    metrics: tuple[str, ...]
+    score_meaning: str
+    extra: str = ""
+
+    @property
+    def headline(self) -> str:
+        return self.metrics[0]
+
+
+TASKS = {
+    "diagnosis": Task(
+        reader="diagnoses",
+        objective="classification",
+        columns=("dementia",),
+        groups=("controls", "with dementia"),
+        needed=(0, 1),
+        confounders=("age", "sex"),
+        metrics=("auc", "bacc"),
+        score_meaning="0 is like the controls, 1 like the people with dementia",
+    ),
+    "prognosis": Task(
+        reader="times_to_dementia",
+        objective="cox_regression",
+        columns=("event", "time_months"),
+        groups=("censored", "with an event"),
+        needed=(1,),
+        confounders=("age", "sex", "education"),
+        metrics=("c_index",),
+        score_meaning="the chance of getting dementia before the cohort's average person does",
+        extra="prognosis",
+    ),
+}
+
+METRIC_LABELS = {
+    "auc": "AUC",
+    "c_index": "C-index",
+    "bacc": "Balanced accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+}
