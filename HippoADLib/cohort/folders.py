@@ -39,7 +39,11 @@ def name_of(image: Path, top: Path | None = None) -> str:
 def _files(folder: Path, deep: bool) -> Iterator[Path]:
     children = _children(folder)
     # A header and image pair is one scan.
-    own = [c for c in children if c.name.lower().endswith(SUFFIXES) and c.suffix.lower() != ".hdr"]
+    own = [
+        c
+        for c in children
+        if c.name.lower().endswith(SUFFIXES) and c.suffix.lower() not in (".hdr", ".par", ".head")
+    ]
     if folder.name == "anat" and any(file.name.startswith("sub-") for file in own):
         own = [file for file in own if "_T1w." in file.name]
     wanted = set(own)
@@ -82,9 +86,9 @@ def _study_in(folder: Path) -> str | None:
     likely = [c for c in _children(folder) if _DICOM_ENDING.fullmatch(c.suffix) and c.is_file()]
     if not likely:
         return None
-    from HippoADLib.imaging.dicom_series import study_of
+    from HippoADLib.imaging.dicom_files import examination_in
 
-    return study_of([file for file in likely if file.name != "DICOMDIR"])
+    return examination_in(likely)
 
 
 def _children(folder: Path) -> list[Path]:

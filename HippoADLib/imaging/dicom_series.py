@@ -1,135 +1,185 @@
-"""Finding the series in a DICOM folder, and choosing the T1 among them.
+"""Sorting DICOM slices into volumes, and choosing the T1 among them.
 
 A description is free text that can hold a name, so it is matched here and never shown.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-import SimpleITK as sitk
+import numpy as np
 
-from HippoADLib.errors import RefusalError, UnreadableError
+from HippoADLib.errors import RefusalError
+from HippoADLib.imaging.contrasts import names_agent, names_no_agent, names_other, names_t1
+from HippoADLib.imaging.dicom_frames import Frame, Heading
 
-_NUMBER, _STUDY, _MODALITY, _IMAGE_TYPE = "0020|0011", "0020|000d", "0008|0060", "0008|0008"
-_DESCRIPTIONS = ("0008|103e", "0018|1030", "0018|0024", "0018|9005", "0008|9209")
-_T1 = re.compile(r"t1|mp-?rage|spgr|bravo|tfl3d", re.IGNORECASE)
-# After contrast agent, and as a map of T1 times, a scan is not what the models know.
-_OTHER = re.compile(
-    r"t2|flair|dwi|dti|swi|bold|scout|locali[sz]er|survey|map|gad|(\b|_)(gd|km|ce|post)(\b|_)|\+c",
-    re.IGNORECASE,
-)
 # A brain at 2.5 mm takes more than this; localisers and clinical 2D stacks have fewer.
 MIN_SLICES = 50
+# Between the direction cosines of one volume's slices, which headers round differently.
+AXES_TOLERANCE = 0.01
+MAX_LISTED = 30
+_NOT_MAGNITUDE = frozenset(["P", "PHASE", "R", "REAL", "I", "IMAGINARY"])
+_CHOOSE = "Choose one by its number with --series, or name a folder that holds only that one"
 
 
-@dataclass(frozen=True)
-class Series:
-    """`files` are in the order of their slices. `size` is columns, rows and slices."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Stack:
+    """The slices of one series that share a plane, an echo and a kind of image."""
 
-    files: tuple[str, ...]
-    number: int | None
-    study: str
-    size: tuple[int, int, int]
-    could_be_t1: bool
-    named_t1: bool
+    frames: list[Frame]
+
+    @property
+    def heading(self) -> Heading:
+        return self.frames[0].heading
+
+    @property
+    def kind(self) -> frozenset[str]:
+        return self.frames[0].kind
+
+    @property
+    def number(self) -> int | None:
+        return self.heading.facts.series
+
+    @cached_property
+    def slices(self) -> int:
+        return len({frame.position or id(frame) for frame in self.frames})
+
+    @property
+    def has_agent(self) -> bool:
+        """Some scanners name the agent in every series of an examination, also in "pre gad"."""
+        words = self.heading.description
+        tagged = any(frame.has_agent for frame in self.frames)
+        return not names_no_agent(words) and (tagged or names_agent(words))
+
+    @property
+    def is_uniform(self) -> bool:
+        """MP2RAGE's T1-weighted image, which is derived from its two inversions."""
+        return "UNI" in self.kind or self.says(r"(?<![a-z])uni(?![a-z])")
+
+    @property
+    def is_inversion(self) -> bool:
+        return self.says(r"inv[_ -]?[12](?!\d)") and not self.is_uniform
+
+    @property
+    def named_t1(self) -> bool:
+        return names_t1(f"{self.heading.description} {self.heading.sequence}")
+
+    @property
+    def could_be_t1(self) -> bool:
+        combined = self.is_uniform or self.says("rms")
+        return (
+            self.heading.modality in ("MR", "")
+            and self.slices >= MIN_SLICES
+            and ("DERIVED" not in self.kind or combined)
+            and not names_other(self.heading.description)
+            and not (names_other(self.heading.sequence) and not names_t1(self.heading.description))
+        )
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.heading.description, re.IGNORECASE))
 
     def __str__(self) -> str:
-        columns, rows, slices = self.size
+        columns, rows = self.frames[0].size
         kind = ", T1" if self.could_be_t1 and self.named_t1 else ""
-        return f"{self.number} ({slices} slices of {columns} by {rows}{kind})"
+        agent = " after contrast agent" if self.has_agent else ""
+        return f"{self.number} ({self.slices} slices of {columns} by {rows}{kind}{agent})"
 
 
-def choose_series(path: Path, number: int | None) -> Series:
-    """Of a folder or of one file. Without `number`, the only series, or else the only T1."""
-    sitk.ProcessObject.SetGlobalWarningDisplay(False)
-    found = list(_series_in(path)) if path.is_dir() else [_described((str(path),), path)]
-    if not found:
-        raise _not_a_scan(path)
+# Each narrows the candidates, unless it would leave none. All but the first choose among the
+# reconstructions of one acquisition.
+_PREFERENCES: tuple[Callable[[Stack], bool], ...] = (
+    lambda stack: stack.named_t1,
+    lambda stack: not stack.kind & _NOT_MAGNITUDE,
+    lambda stack: stack.says(r"(?<![a-z])rms(?![a-z])"),  # the echoes, combined
+    lambda stack: not stack.says(r"[_ ]nd(?![a-z])|^orig\b"),  # corrected for distortion
+    lambda stack: bool(stack.kind & {"DIS2D", "DIS3D"}),
+    lambda stack: not stack.says(r"uni.?den"),  # not denoised
+    lambda stack: "NORM" in stack.kind,  # corrected for the coil
+)
+
+
+def choose_series(frames: Sequence[Frame], number: int | None, path: Path) -> Stack:
+    """Without `number`, the only series, or else the only T1."""
+    found = _volumes(frames)
     if number is not None:
-        chosen = [series for series in found if series.number == number]
-    elif len(found) == 1:
-        chosen = found
-    else:
-        chosen = [series for series in found if series.could_be_t1]
-        chosen = [series for series in chosen if series.named_t1] or chosen
-    if len({series.study for series in found}) > 1 and number is None:
+        return _only([stack for stack in found if stack.number == number], found, number, path)
+    if len({examination for examination, _ in map(_series_key(frames), frames)}) > 1:
         raise RefusalError(
-            "the folder holds more than one examination", "Name the folder of one of them", path
+            "it holds more than one examination", "Name the folder of one of them", path
         )
-    if len(chosen) != 1:
-        listed = ", ".join(map(str, sorted(found, key=lambda series: series.number or 0)))
-        doubt = "which is the T1 is not plain" if number is None else f"{number} names no one"
-        raise RefusalError(
-            f"there are {len(found)} DICOM series, and {doubt}: {listed}",
-            "Choose one by its number with --series, or name a folder that holds only that one",
-            path,
-        )
-    return chosen[0]
+    likely = found if len(found) == 1 else [stack for stack in found if stack.could_be_t1]
+    plain = [stack for stack in likely if not stack.has_agent and not stack.is_inversion]
+    if likely and not plain:
+        cause = "the T1 was made after contrast agent"
+        if not likely[0].has_agent:
+            cause = "it is one inversion of an MP2RAGE, whose T1-weighted image is the UNI series"
+        remedy = f"Use a plain T1; if series {likely[0].number} is one, choose it with --series"
+        raise RefusalError(cause, remedy, path)
+    for is_preferred in _PREFERENCES:
+        plain = [stack for stack in plain if is_preferred(stack)] or plain
+    return _only(plain, found, None, path)
 
 
-def study_of(files: Sequence[Path]) -> str | None:
-    """Which examination the first DICOM file among these belongs to."""
-    sitk.ProcessObject.SetGlobalWarningDisplay(False)
-    for file in files:
-        with suppress(UnreadableError):
-            return _described((str(file),), file).study
-    return None
+def _only(chosen: list[Stack], found: list[Stack], number: int | None, path: Path) -> Stack:
+    if len(chosen) == 1:
+        return chosen[0]
+    shown = sorted(found, key=lambda stack: (stack.slices < MIN_SLICES, stack.number or 0))
+    doubt = "which is the T1 is not plain" if number is None else f"{number} names no one"
+    listed = ", ".join(map(str, shown[:MAX_LISTED]))
+    raise RefusalError(f"there are {len(found)} DICOM series, and {doubt}: {listed}", _CHOOSE, path)
 
 
-def header_of(file: str, path: Path) -> sitk.ImageFileReader:
-    reader = sitk.ImageFileReader()
-    reader.SetImageIO("GDCMImageIO")
-    reader.SetFileName(_for_itk(file, path))
-    try:
-        reader.ReadImageInformation()
-    except RuntimeError:
-        raise _not_a_scan(path) from None  # ITK's own text may quote the header
-    return reader
+def _series_key(frames: Sequence[Frame]) -> Callable[[Frame], tuple[object, object]]:
+    """A frame's examination and series. Some exports give each slice UIDs of its own."""
+    counts = Counter(frame.study for frame in frames)
+    by_uid = max(counts.values()) > 2
+
+    def key(frame: Frame) -> tuple[object, object]:
+        heading = frame.heading
+        examination = (heading.patient, frame.study if by_uid else heading.facts.date)
+        return examination, (heading.facts.series, heading.description)
+
+    return key
 
 
-def _series_in(folder: Path) -> Iterator[Series]:
-    for place in (folder, *(p for p in sorted(folder.rglob("*")) if p.is_dir())):
-        for name in sitk.ImageSeriesReader.GetGDCMSeriesIDs(_for_itk(str(place), folder)):
-            files = sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(place), name)
-            try:
-                yield _described(files, folder)
-            except UnreadableError:
-                continue  # a report or a screenshot that has no voxels
+def _volumes(frames: Sequence[Frame]) -> list[Stack]:
+    """One for each series: its magnitude's first echo, without a localiser or a picture."""
+    key = _series_key(frames)
+    series: dict[object, list[Frame]] = {}
+    for frame in frames:
+        series.setdefault(key(frame), []).append(frame)
+    return [_main_stack(_stacks(own)) for own in series.values()]
 
 
-def _described(files: tuple[str, ...], path: Path) -> Series:
-    header = header_of(files[0], path)
-
-    def tag(key: str) -> str:
-        return str(header.GetMetaData(key)).strip() if header.HasMetaDataKey(key) else ""
-
-    columns, rows, frames = header.GetSize()
-    files = tuple(_for_itk(file, path) for file in files)
-    slices, words = frames * len(files), " ".join(map(tag, _DESCRIPTIONS))
-    could_be_t1 = (
-        tag(_MODALITY) == "MR"
-        and slices >= MIN_SLICES
-        and not tag(_IMAGE_TYPE).startswith("DERIVED")
-        and not _OTHER.search(words)
-    )
-    number = int(tag(_NUMBER)) if tag(_NUMBER).isdecimal() else None
-    size = (columns, rows, slices)
-    return Series(files, number, tag(_STUDY), size, could_be_t1, bool(_T1.search(words)))
+def _stacks(frames: Sequence[Frame]) -> list[Stack]:
+    planes: list[tuple[float, ...]] = []
+    plane_of: dict[tuple[float, ...], int] = {(): -1}
+    stacks: dict[object, list[Frame]] = {}
+    for frame in frames:
+        if frame.axes not in plane_of:
+            gaps = np.abs(np.reshape(planes, (-1, 6)) - frame.axes).max(1)
+            plane_of[frame.axes] = int(np.argmax([*(gaps < AXES_TOLERANCE), True]))
+            if plane_of[frame.axes] == len(planes):
+                planes.append(frame.axes)
+        key = (plane_of[frame.axes], frame.size, frame.echo, frame.kind)
+        stacks.setdefault(key, []).append(frame)
+    return [Stack(own) for own in stacks.values()]
 
 
-def _for_itk(name: str, path: Path) -> str:
-    """Given a name that is not UTF-8, SimpleITK ends the process."""
-    if re.search("[\ud800-\udfff]", name):
-        raise UnreadableError("a name in it is not UTF-8", "Rename it", path)
-    return name
-
-
-def _not_a_scan(path: Path) -> UnreadableError:
-    return UnreadableError(
-        "not a NIfTI, MGZ, NRRD or DICOM scan",
-        "Name a .nii, .nii.gz, .mgz or .nrrd file, or a DICOM folder",
-        path,
+def _main_stack(stacks: Sequence[Stack]) -> Stack:
+    """A stack that lacks a few slices still competes, so that it is refused and not replaced."""
+    most = max(stack.slices for stack in stacks)
+    return min(
+        (stack for stack in stacks if 2 * stack.slices > most),
+        key=lambda stack: (
+            not stack.is_uniform,
+            bool(stack.kind & _NOT_MAGNITUDE),
+            "DERIVED" in stack.kind,
+            stack.frames[0].echo,
+            -stack.slices,
+            sorted(stack.kind),
+        ),
     )

@@ -6,9 +6,22 @@ from pathlib import Path
 
 from HippoADLib.errors import RefusalError
 
-NIBABEL_SUFFIXES = (".nii.gz", ".nii", ".mgz", ".mgh", ".img", ".hdr")
+NIFTI_SUFFIXES = (".nii.gz", ".nii.bz2", ".nii", ".img.gz", ".hdr.gz", ".img", ".hdr")
+MGH_SUFFIXES = (".mgz", ".mgh.gz", ".mgh")
+# MINC, Philips's PAR/REC, and AFNI.
+OTHER_NIBABEL_SUFFIXES = (".mnc.gz", ".mnc", ".par", ".rec", ".head", ".brik.gz", ".brik")
 NRRD_SUFFIXES = (".nrrd", ".nhdr")
-SUFFIXES = NIBABEL_SUFFIXES + NRRD_SUFFIXES
+METAIMAGE_SUFFIXES = (".mha", ".mhd")
+SUFFIXES = (
+    NIFTI_SUFFIXES + MGH_SUFFIXES + OTHER_NIBABEL_SUFFIXES + NRRD_SUFFIXES + METAIMAGE_SUFFIXES
+)
+ZIP_SUFFIX = ".zip"
+# In the formats of two files, the header's suffixes and the voxels'.
+PAIRS = (
+    ((".hdr", ".hdr.gz"), (".img", ".img.gz")),
+    ((".par",), (".rec",)),
+    ((".head",), (".brik", ".brik.gz")),
+)
 # A field of view of 256 mm in each direction at 0.3 mm is 620 million voxels.
 MAX_VOXELS = 700_000_000
 MAX_SIDE = 2048
@@ -17,6 +30,12 @@ TRAILER_BYTES = 16 * 2**20
 
 CONVERT_AGAIN = "Convert it again from the DICOM files, with dcm2niix for example"
 _OPPOSITES = ("LR", "PA", "IS")
+
+
+def split_suffix(name: str) -> tuple[str, str]:
+    """A file's name without its format's suffix, and that suffix in lower case, or ""."""
+    suffix = next((each for each in (*SUFFIXES, ZIP_SUFFIX) if name.lower().endswith(each)), "")
+    return name[: len(name) - len(suffix)], suffix
 
 
 def check_shape(shape: Sequence[int], path: Path) -> None:

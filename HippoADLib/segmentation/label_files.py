@@ -5,14 +5,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import nrrd
 import numpy as np
 
-from HippoADLib.errors import RefusalError, reading
+from HippoADLib.errors import RefusalError, damaged
 from HippoADLib.imaging.formats import MAX_VOXELS, check_shape
 from HippoADLib.imaging.image import Array, Grid, Image, window_of
-from HippoADLib.imaging.nrrd_files import nrrd_affine, open_nrrd
-from HippoADLib.imaging.reading import LIBRARY_ERRORS, gathered, read_image
+from HippoADLib.imaging.nrrd_files import Header, open_nrrd, read_nrrd_header
+from HippoADLib.imaging.reading import gathered, read_image
 
 # The share of labelled voxels that equal their neighbour: 0.7 and more in label maps, 0.3 and less
 # in scans.
@@ -33,30 +32,37 @@ class LabelFile:
 
 def read_label_file(path: Path, to_template: Array) -> LabelFile:
     """In the template's space."""
-    with reading(path, *LIBRARY_ERRORS):
-        from_slicer = path.suffix.lower() == ".nrrd" and "Segment0_ID" in nrrd.read_header(
-            str(path)
-        )
-    layers, names = _read_segments(path) if from_slicer else ([read_image(path)], {})
+    header = read_nrrd_header(path) if path.suffix.lower() == ".nrrd" else {}
+    if "Segment0_ID" in header:
+        layers, names = _read_layers(path, header), _segment_names(header, path)
+    else:
+        layers, names = [read_image(path)], {}
     layers = [layer.moved(to_template) for layer in layers]
     return LabelFile([_as_labels(layer, path) for layer in layers], layers[0].grid, names)
 
 
-def _read_segments(path: Path) -> tuple[list[Image], dict[Key, str]]:
-    """Overlapping segments are in separate layers. A header that names none has one for each."""
-    with reading(path, *LIBRARY_ERRORS), open_nrrd(path) as (header, voxels):
-        shape, affine, names = voxels.shape[-3:], nrrd_affine(header), {}
-        stacked = (math.prod(voxels.shape[:-2]), *shape[1:])
-        check_shape(shape, path)
-        if affine is None or math.prod(stacked) > MAX_VOXELS:
-            raise ValueError("not as Slicer writes it")
-        data = gathered(voxels.reshape(stacked), stacked).reshape((-1, *shape), order="F")
-        for number in re.findall(r"^Segment(\d+)_ID$", "\n".join(header), re.MULTILINE):
-            layer = int(header.get(f"Segment{number}_Layer", number))
-            names[layer, int(header.get(f"Segment{number}_LabelValue", 1))] = header[
-                f"Segment{number}_Name"
-            ]
-    return [Image(layer, affine) for layer in data], names
+def _read_layers(path: Path, header: Header) -> list[Image]:
+    """Slicer keeps overlapping segments in separate layers."""
+    shape = tuple(header["sizes"].tolist()[-3:])
+    check_shape(shape, path)
+    with open_nrrd(path, layered=True) as volume:
+        if volume.affine is None or math.prod(volume.shape) > MAX_VOXELS:
+            raise damaged(path)
+        data = gathered(volume, volume.shape).reshape((-1, *shape), order="F")
+        return [Image(layer, volume.affine) for layer in data]
+
+
+def _segment_names(header: Header, path: Path) -> dict[Key, str]:
+    """A header that names no layers has one for each segment."""
+    names, layers = {}, math.prod(header["sizes"].tolist()[:-3])
+    for number in re.findall(r"^Segment(\d+)_ID$", "\n".join(header), re.MULTILINE):
+        layer = header.get(f"Segment{number}_Layer", number)
+        label = header.get(f"Segment{number}_LabelValue", "1")
+        if not (layer.isdecimal() and label.isdecimal()):
+            raise damaged(path)
+        if int(layer) < layers:
+            names[int(layer), int(label)] = header.get(f"Segment{number}_Name", "")
+    return names
 
 
 def _as_labels(image: Image, path: Path) -> Image:

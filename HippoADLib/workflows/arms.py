@@ -92,7 +92,9 @@ def _aligned_views(entries: Sequence[Entry], options: Options) -> list[Grid]:
     views = []
     for entry in aligned[:: max(1, len(aligned) // SURVEYED_SCANS)]:
         with suppress(HippoADError):  # it is refused in its turn
-            views.append(scanned_part(conform(read_scan(entry.image, entry.axes, entry.series)[0])))
+            views.append(
+                scanned_part(conform(read_scan(entry.image, entry.axes, entry.series).image))
+            )
     return views if 2 * len(aligned) > len(entries) else []
 
 

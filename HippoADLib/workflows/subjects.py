@@ -26,7 +26,8 @@ def load_subject(entry: Entry, device: str = "cpu") -> Subject:
 
 def outline_subject(entry: Entry, checklist: Checklist, progress: Progress, device: str) -> Subject:
     progress("Reading the scan", 0.1)
-    image, stored = read_scan(entry.image, entry.axes, entry.series)
+    read = read_scan(entry.image, entry.axes, entry.series)
+    image, stored = read.image, read.grid
     checklist.require(image_checks(image))
 
     progress("Registering and correcting", 0.2)

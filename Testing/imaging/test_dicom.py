@@ -71,7 +71,7 @@ def test_the_one_t1_is_taken_and_two_are_listed_without_their_descriptions(tmp_p
     with pytest.raises(RefusalError, match=r"2 \(60 slices of 4 by 4, T1\).*--series") as raised:
         read_image(tmp_path)
     assert "Canary" not in str(raised.value)
-    assert set(read_scan(tmp_path, series=5)[0].data.flat) == {5}
+    assert set(read_scan(tmp_path, series=5).image.data.flat) == {5}
 
 
 def test_a_folder_of_examinations_gives_a_scan_for_each(tmp_path):

@@ -108,8 +108,9 @@ def test_a_large_scan_is_averaged_while_it_is_read(tmp_path, monkeypatch):
     fine = Image(np.random.default_rng(0).random((10, 12, 17), np.float32), motion(scale=0.3))
     monkeypatch.setattr(reading, "WHOLE_VOXELS", 100)
     monkeypatch.setattr(reading, "SLAB_VOXELS", 700)
-    image, stored = read_scan(saved(fine, tmp_path / "a.nii.gz"))
-    assert stored.shape == fine.data.shape
+    scan = read_scan(saved(fine, tmp_path / "a.nii.gz"))
+    image = scan.image
+    assert scan.grid.shape == fine.data.shape
     assert image.data[1, 2, 4] == pytest.approx(fine.data[3:6, 6:9, 12:15].mean())
     np.testing.assert_allclose(
         image.grid.points()[1, 2, 4], fine.grid.points()[4, 7, 13], atol=1e-5
@@ -121,10 +122,10 @@ def test_stated_axes_serve_only_where_the_header_has_none(axes, tmp_path):
     nib.save(nib.AnalyzeImage(SMALL.data, np.diag([1, 1.5, 2, 1])), tmp_path / "a.img")
     with pytest.raises(RefusalError, match="--axes"):
         read_scan(tmp_path / "a.img")
-    image = read_scan(tmp_path / "a.img", axes)[0]
+    image = read_scan(tmp_path / "a.img", axes).image
     assert nib.aff2axcodes(image.affine) == tuple(axes)
     assert image.grid.spacing_mm.tolist() == [1, 1.5, 2]
-    assert_same(read_scan(saved(SMALL, tmp_path / "b.nii"), axes)[0])
+    assert_same(read_scan(saved(SMALL, tmp_path / "b.nii"), axes).image)
 
 
 @pytest.mark.parametrize("kind", ["u1", "i1", ">i2", "u2", "i4", "i8", "f4", ">f8"])

@@ -1,0 +1,147 @@
+"""Finding DICOM files by their content, in a folder or a zip, gzipped or not, and parsing them.
+
+Nothing is unpacked to the disk, and pydicom's errors and warnings, which can quote a name, stop
+here.
+"""
+
+import gzip
+import io
+import struct
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from pydicom import filereader, tag
+from pydicom.errors import BytesLengthException, InvalidDicomError
+
+from HippoADLib.errors import HippoADError, UnreadableError, reading
+from HippoADLib.imaging.archives import ZIP_DAMAGE, check_growth, members_of, most_unpacked
+
+Dataset = Any
+_GZIP = b"\x1f\x8b"
+_PREAMBLE_BYTES = 128
+# Old files have no preamble, and start with a tag of group 2 or 8.
+_BARE = (b"\x02\x00\x00\x00", b"\x02\x00\x01\x00", *(bytes([8, 0, n, 0]) for n in (0, 5, 8, 0x16)))
+# pydicom parses a value when it is asked for, and lets out whatever the bad bytes cause.
+_DAMAGE = (
+    InvalidDicomError, BytesLengthException, struct.error, ValueError, TypeError, LookupError,
+    AttributeError, RuntimeError, OverflowError, *ZIP_DAMAGE,
+)  # fmt: skip
+_SERIES = ("PatientID", "StudyDate", "SeriesNumber", "SeriesDescription")
+
+
+@dataclass(frozen=True, eq=False)
+class DicomFile:
+    """A file that may be DICOM. Messages name `path`, which for a zip's member is the zip."""
+
+    open: Callable[[], IO[bytes]]
+    size: int
+    path: Path
+
+    @classmethod
+    def at(cls, path: Path) -> "DicomFile":
+        with reading(path):
+            return cls(lambda: path.open("rb"), path.stat().st_size, path)
+
+    def header(self, keywords: Sequence[str]) -> Dataset | None:
+        """These fields alone, or None if the file is not DICOM. What follows them is not read."""
+        tags = [tag.Tag(keyword) for keyword in keywords]
+        last = int(max(tags))
+        return self._parsed(lambda found, *_: int.__gt__(found, last), tags)
+
+    def whole(self, keywords: Sequence[str]) -> Dataset | None:
+        return self._parsed(None, [tag.Tag(keyword) for keyword in keywords])
+
+    def _parsed(self, stop: Any, tags: list[Any]) -> Dataset | None:
+        with self._unpacked() as stream:
+            if stream is None:
+                return None
+            with parsing(self.path):
+                return filereader.read_partial(stream, stop, force=True, specific_tags=tags)
+
+    @contextmanager
+    def _unpacked(self) -> Iterator[IO[bytes] | None]:
+        with ExitStack() as files:
+            with reading(self.path, *ZIP_DAMAGE):
+                stream: Any = files.enter_context(self.open())
+                packed = stream.read(len(_GZIP)) == _GZIP
+                stream.seek(0)
+                if packed:
+                    stream = files.enter_context(gzip.open(stream))
+                start = stream.read(_PREAMBLE_BYTES + 4)
+                stream.seek(0)
+            if start[_PREAMBLE_BYTES:] != b"DICM" and not start.startswith(_BARE):
+                yield None
+            elif packed or isinstance(stream, zipfile.ZipExtFile):  # in which seeking is slow
+                with reading(self.path, *ZIP_DAMAGE):
+                    content = stream.read(most_unpacked(self.size) + 1 if packed else -1)
+                check_growth(len(content), self.size, self.path)
+                yield io.BytesIO(content)
+            else:
+                yield stream
+
+
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """Around a call of pydicom's."""
+    try:
+        with reading(path, *_DAMAGE), warnings.catch_warnings(action="ignore"):
+            yield
+    except UnreadableError as error:
+        raise error from None
+
+
+def value_of(dataset: Dataset, keyword: str, path: Path) -> Any:
+    """None where the field is absent, empty or not of its type."""
+    if keyword not in dataset:
+        return None
+    with suppress(UnreadableError), parsing(path):
+        value = dataset[keyword].value
+        return None if value == "" else value
+    return None
+
+
+def text_of(dataset: Dataset, keyword: str, path: Path) -> str:
+    value = value_of(dataset, keyword, path)
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return " ".join(map(str, value))
+    return "" if value is None else str(value).strip()
+
+
+def files_in_zip(archive: zipfile.ZipFile, path: Path) -> list[DicomFile]:
+    return [DicomFile(partial(archive.open, m), m.file_size, path) for m in members_of(archive)]
+
+
+def may_be_dicom(path: Path) -> bool:
+    """Archives give slices any ending or none, and may start their names with a dot."""
+    return not path.name.startswith("._") and path.is_file()
+
+
+def series_beside(path: Path) -> list[Path]:
+    """The files of this one's folder that are of its series; the file alone if it is not DICOM."""
+    own = _texts(path, _SERIES)
+    if own is None:
+        return [path]
+    near = filter(may_be_dicom, path.parent.iterdir())
+    return sorted({path, *(file for file in near if _texts(file, _SERIES) == own)})
+
+
+def examination_in(files: Iterable[Path]) -> str | None:
+    """Which examination the first DICOM image among these belongs to."""
+    for file in filter(may_be_dicom, files):
+        found = _texts(file, ("Rows", "PatientID", "StudyDate", "StudyInstanceUID"))
+        if found and found[0]:
+            return " ".join(found[1:])
+    return None
+
+
+def _texts(path: Path, keywords: Sequence[str]) -> list[str] | None:
+    with suppress(HippoADError):
+        if (header := DicomFile.at(path).header(keywords)) is not None:
+            return [text_of(header, keyword, path) for keyword in keywords]
+    return None
