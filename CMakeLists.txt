@@ -31,16 +31,20 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cli/printing.py
   HippoADLib/cli/serve.py
   HippoADLib/cohort/__init__.py
+  HippoADLib/cohort/bids.py
   HippoADLib/cohort/cohort.py
   HippoADLib/cohort/columns.py
+  HippoADLib/cohort/demographics.py
   HippoADLib/cohort/entry.py
   HippoADLib/cohort/exports.py
   HippoADLib/cohort/folders.py
   HippoADLib/cohort/inputs.py
   HippoADLib/cohort/matching.py
+  HippoADLib/cohort/numerals.py
   HippoADLib/cohort/outcomes.py
   HippoADLib/cohort/people.py
   HippoADLib/cohort/propensity.py
+  HippoADLib/cohort/sessions.py
   HippoADLib/cohort/sheets.py
   HippoADLib/cohort/simulation.py
   HippoADLib/cohort/splits.py
@@ -76,21 +80,29 @@ set(LIBRARY_SCRIPTS
   HippoADLib/gui/scene/storage.py
   HippoADLib/gui/scene/views.py
   HippoADLib/imaging/__init__.py
+  HippoADLib/imaging/archives.py
   HippoADLib/imaging/atlas.py
   HippoADLib/imaging/bias_field.py
   HippoADLib/imaging/conforming.py
+  HippoADLib/imaging/contrasts.py
   HippoADLib/imaging/dicom.py
+  HippoADLib/imaging/dicom_files.py
+  HippoADLib/imaging/dicom_frames.py
   HippoADLib/imaging/dicom_series.py
   HippoADLib/imaging/formats.py
   HippoADLib/imaging/head_search.py
   HippoADLib/imaging/image.py
   HippoADLib/imaging/least_squares.py
+  HippoADLib/imaging/nifti_files.py
   HippoADLib/imaging/nrrd_files.py
+  HippoADLib/imaging/other_formats.py
   HippoADLib/imaging/preprocessing.py
   HippoADLib/imaging/reading.py
   HippoADLib/imaging/registration.py
   HippoADLib/imaging/resampling.py
+  HippoADLib/imaging/scan_files.py
   HippoADLib/imaging/template.py
+  HippoADLib/imaging/volume.py
   HippoADLib/imaging/writing.py
   HippoADLib/learning/__init__.py
   HippoADLib/learning/augmentation.py

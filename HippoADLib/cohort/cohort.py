@@ -10,10 +10,12 @@ from pathlib import Path
 from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort import values
 from HippoADLib.cohort.columns import ALIASES, key_of, standard_name
+from HippoADLib.cohort.demographics import is_missing_code
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.exports import read_as_plain
 from HippoADLib.cohort.inputs import entry_of, image_of
 from HippoADLib.cohort.matching import match_images
+from HippoADLib.cohort.numerals import Parser
 from HippoADLib.cohort.outcomes import Outcomes, has_visits, read_outcomes
 from HippoADLib.cohort.people import person_of
 from HippoADLib.cohort.table import Row, Table
@@ -165,7 +167,7 @@ def _member(
         if file and not os.path.exists(file):  # noqa: PTH110
             table.complain(row, column, f'has "{row[column]}": no such file')
     for name in names:
-        if name not in entry.values and values.is_missing(row[name]):
+        if values.is_missing(row[name]) or is_missing_code(row[name], row["id"]):
             if table.source:
                 return f"no {name}"
             table.complain(row, name, "is empty")
@@ -177,9 +179,13 @@ def _member(
 
 def _confounders(table: Table, row: Row, names: Sequence[str]) -> dict[str, float]:
     """They only balance the folds, so one that is no number, such as "other", counts as missing."""
+    parsers: dict[str, list[Parser]] = {
+        "age": [values.age],
+        "sex": [values.sex, table.numbers("sex")],
+    }
     found = {}
     for name in names:
-        for parse in (table.number, values.sex)[: 1 + (name == "sex")]:
+        for parse in parsers.get(name) or [table.numbers(name)]:
             with suppress(ValueError):
-                found[name] = parse(row[name].removesuffix("+"))  # BIDS writes the oldest as 89+
+                found[name] = parse(row[name])
     return found

@@ -1,6 +1,7 @@
 """What people call the columns that HippoAD reads."""
 
 import re
+from collections import Counter
 
 ALIASES = {
     "id": tuple(
@@ -25,6 +26,7 @@ ALIASES = {
     "sex": ("gender", "m_f", "ptgender"),
     "education": ("educ", "pteducat", "education_years", "education_level"),
 }
+UNITS = {"age": "years", "time": "months", "time_years": "years", "time_days": "days"}
 _EXPORTED = ("rid", "ptid", "viscode", "viscode2", "cdr")
 _KNOWN = {*ALIASES, *(alias for aliases in ALIASES.values() for alias in aliases), *_EXPORTED}
 
@@ -41,6 +43,16 @@ def standard_name(header: str) -> str:
 
 def known_count(cells: list[str]) -> int:
     return len(_KNOWN.intersection(map(key_of, cells)))
+
+
+def numbered(names: list[str]) -> list[str]:
+    """A second column called notes becomes `notes (2)`."""
+    seen: Counter[str] = Counter()
+    found = []
+    for name in names:
+        seen[name] += 1
+        found.append(f"{name} ({seen[name]})" if name and seen[name] > 1 else name)
+    return found
 
 
 def name_columns(headers: list[str]) -> list[str]:

@@ -11,6 +11,8 @@ class Entry:
     """`name` is the table's ID or the file's name. `values` are covariates, as numbers.
 
     `axes` serve where the header has no orientation. `series` is a DICOM series' number.
+    `age` is in years and `sex` is "M" or "F"; the source of each is "table" or "BIDS".
+    `columns` are the table's other cells, as text, by their headers and in their order.
     """
 
     name: str
@@ -20,6 +22,11 @@ class Entry:
     axes: str = ""
     series: int | None = None
     values: Mapping[str, float] = field(default_factory=dict)
+    age: float | None = None
+    sex: str = ""
+    age_source: str = ""
+    sex_source: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def source(self) -> str:

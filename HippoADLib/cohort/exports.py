@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from HippoADLib.cohort import values
+from HippoADLib.cohort.bids import PARTICIPANTS, with_sessions
 from HippoADLib.cohort.table import TABLE_SUFFIXES, Row, Table, read_table
 from HippoADLib.errors import UnreadableError
 
-PARTICIPANTS = "participants.tsv"
 _STAGES = {"1": "control", "2": "mci", "3": "dementia"}
 # DXCHANGE says from which stage to which.
 _CHANGES = dict(zip("179248356", ["control"] * 3 + ["mci"] * 3 + ["dementia"] * 3, strict=True))
@@ -29,7 +29,7 @@ def read_as_plain(path: Path) -> Table:
     oasis = any(row["id"].casefold().startswith("oas") for row in table.rows)
     if oasis and "cdr" in table and "diagnosis" not in table:
         return _converted(table, "OASIS", {"diagnosis": "cdr"}, partial(_oasis, table))
-    return _bids(table) if path.name == PARTICIPANTS else table
+    return with_sessions(table) if path.name == PARTICIPANTS else table
 
 
 def _converted(
@@ -43,7 +43,7 @@ def _converted(
 
 
 def _oasis(table: Table, row: Row) -> dict[str, str]:
-    rating = table.read(row, "cdr", table.number)
+    rating = table.read(row, "cdr", table.numbers("cdr"))
     return {"diagnosis": "" if rating is None else "dementia" if rating > 0 else "control"}
 
 
@@ -109,27 +109,3 @@ def _years(born: str, day: str) -> str:
     """The exports give only the year of birth."""
     first, last = (re.search(r"\d{4}", text) for text in (born, day))
     return str(int(last[0]) - int(first[0])) if first and last else ""
-
-
-def _session_order(row: Row) -> tuple[list[int], str]:
-    return [int(number) for number in re.findall(r"\d+", row["visit"])], row["visit"]
-
-
-def _bids(table: Table) -> Table:
-    """A row for each session, with its participant's cells."""
-    table.require("id")
-    headers, rows = dict(table.headers), []
-    for row in table.rows:
-        file = table.path.parent / row["id"] / f"{row['id']}_sessions.tsv"
-        if "event" in table or not file.is_file():
-            rows.append(row)
-            continue
-        sessions = read_table(file, label=f" of {file.name}")
-        headers = sessions.headers | headers
-        table.problems |= sessions.problems
-        for number, visit in enumerate(sorted(sessions.rows, key=_session_order)):
-            # The participant's own diagnosis says nothing of a later session.
-            inherited = {**row.cells, "diagnosis": "" if number else row["diagnosis"]}
-            filled = {name: cell for name, cell in visit.cells.items() if _given(cell)}
-            rows.append(Row(visit.place, {**inherited, **filled, "id": row["id"]}))
-    return replace(table, headers=headers, rows=rows, source="BIDS")

@@ -5,11 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from HippoADLib.cohort import values
+from HippoADLib.cohort.bids import with_bids_demographics
+from HippoADLib.cohort.demographics import age_column, is_missing_code, with_demographics
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.folders import find_scans, name_of, scan_in
+from HippoADLib.cohort.numerals import number
 from HippoADLib.cohort.table import TABLE_SUFFIXES, Row, Table, read_table
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.formats import axis_letters
+
+# The columns that an entry holds in fields of their own.
+_HELD = ("id", "image", "segmentation", "aligned", "axes", "series", "sex")
 
 
 def list_scans(
@@ -19,7 +25,7 @@ def list_scans(
 
     `covariates` are read from the tables that have them.
     """
-    entries = [entry for path in paths for entry in _expand(path, covariates)]
+    entries = with_bids_demographics([e for path in paths for e in _expand(path, covariates)])
     if segmentation is None:
         return entries
     if len(entries) != 1:
@@ -50,19 +56,26 @@ def image_of(table: Table, row: Row) -> Path:
 
 def entry_of(table: Table, row: Row, image: Path, covariates: Sequence[str]) -> Entry:
     """Its problems are left in the table. A blank covariate is left out of `values`."""
-    found = {
-        name: table.read(row, name, values.sex if name == "sex" else table.number)
-        for name in covariates
-    }
-    return Entry(
+    found = {name: covariate_of(table, row, name) for name in covariates}
+    held = (*_HELD, age_column(table))
+    entry = Entry(
         table.read(row, "id", str) or name_of(image),
         image,
         table.read(row, "segmentation", lambda text: _file(table, text)),
         bool(table.read(row, "aligned", values.yes_or_no)),
         table.read(row, "axes", axis_letters) or "",
-        table.read(row, "series", lambda text: int(table.number(text))),
+        table.read(row, "series", lambda text: int(number(text))),
         {name: value for name, value in found.items() if value is not None},
+        columns={header: row[name] for name, header in table.headers.items() if name not in held},
     )
+    return with_demographics(entry, table, row, "BIDS" if table.source == "BIDS" else "table")
+
+
+def covariate_of(table: Table, row: Row, name: str) -> float | None:
+    if is_missing_code(row[name], row["id"]):
+        return None
+    parsers = {"sex": values.sex, "age": values.age}
+    return table.read(row, name, parsers.get(name) or table.numbers(name))
 
 
 def _file(table: Table, text: str) -> Path:

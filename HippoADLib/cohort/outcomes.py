@@ -59,9 +59,9 @@ def times_to_dementia(table: Table, _mci: str) -> Outcomes:
     table.require(column, "event")
 
     def months(text: str) -> float:
-        if table.number(text) <= 0:
+        if table.numbers(column)(text) <= 0:
             raise ValueError("write a time after the scan, above 0")
-        return table.number(text) * MONTHS_PER_UNIT[column]
+        return table.numbers(column)(text) * MONTHS_PER_UNIT[column]
 
     cells = [
         (table.read(row, "event", values.event, True), table.read(row, column, months, True))

@@ -1,20 +1,22 @@
 """A cohort table: its header, wherever it stands, its rows, and what is wrong with them."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
-from HippoADLib.cohort import columns, values
-from HippoADLib.cohort.sheets import read_sheets
+from HippoADLib.cohort import columns, numerals, values
+from HippoADLib.cohort.sheets import Sheet, read_sheets
 from HippoADLib.errors import TableError, UnreadableError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 MAX_TITLE_ROWS = 30
-_AS_UTF8 = 'save the table as "CSV UTF-8"'
+# Enough to show which decimal mark a table uses.
+SAMPLED_ROWS = 200
+_SUPERSEDED = re.compile(r"(?<![a-z])(old|backup|copy|previous|archived?)(?![a-z])", re.IGNORECASE)
 
 T = TypeVar("T")
 
@@ -28,6 +30,9 @@ class Row:
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
+
+    def with_cells(self, **cells: str) -> "Row":
+        return Row(self.place, {**self.cells, **cells})
 
 
 @dataclass(eq=False)
@@ -44,6 +49,7 @@ class Table:
     semicolons: bool = False
     source: str = ""
     problems: dict[str, None] = field(default_factory=dict)
+    _parsers: dict[str, numerals.Parser] = field(default_factory=dict, init=False)
 
     def __contains__(self, column: str) -> bool:
         return column in self.headers
@@ -53,9 +59,7 @@ class Table:
     ) -> T | None:
         """None where the cell is blank or wrong. `parse` raises `ValueError` with the remedy."""
         text = row[column]
-        if "\ufffd" in text:
-            self.complain(row, column, f"has a letter that was not saved as UTF-8: {_AS_UTF8}")
-        elif not text or (parse is not str and values.is_missing(text)):
+        if not text or (parse is not str and values.is_missing(text)):
             if needed:
                 self.complain(row, column, "is empty")
         else:
@@ -65,8 +69,17 @@ class Table:
                 self.complain(row, column, f'has "{text[:80]}": {error}')
         return None
 
-    def number(self, text: str) -> float:
-        return values.number(text, self._decimal_marks or ("," if self.semicolons else "."))
+    def numbers(self, column: str) -> numerals.Parser:
+        """How to read a number in this column, as its own cells and its unit show."""
+        if column not in self._parsers:
+            cells = [row[column] for row in self.rows]
+            unit = columns.UNITS.get(column, "")
+            self._parsers[column] = numerals.column_parser(cells, self._decimal_marks, unit)
+        return self._parsers[column]
+
+    def unchecked(self) -> "Table":
+        """The same table, for reading cells whose problems do not count."""
+        return Table(self.path, self.headers, self.rows, self.semicolons, self.source)
 
     def complain(self, row: Row, column: str, problem: str) -> None:
         self.problems[f"{row.place}, column {self.headers.get(column, column)}, {problem}"] = None
@@ -85,34 +98,38 @@ class Table:
 
     @cached_property
     def _decimal_marks(self) -> str:
-        """Those that some cell leaves in no doubt."""
-        decimal = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})")
-        found = (decimal.fullmatch(cell) for row in self.rows for cell in row.cells.values())
-        return "".join({each[1] for each in found if each})
+        cells = (cell for row in self.rows[:SAMPLED_ROWS] for cell in row.cells.values())
+        return numerals.decimal_marks(cells) or ("," if self.semicolons else ".")
+
+
+@dataclass(frozen=True)
+class _Start:
+    """A sheet's first rows, of which the one at `header` names most of the `known` columns."""
+
+    sheet: Sheet
+    rows: list[list[str]]
+    header: int
+    known: int
+
+    @classmethod
+    def of(cls, sheet: Sheet) -> "_Start":
+        rows = list(islice(sheet.rows, MAX_TITLE_ROWS))
+        counts = [columns.known_count(cells) for cells in rows] or [0]
+        return cls(sheet, rows, counts.index(max(counts)), max(counts))
 
 
 def read_table(path: Path, label: str = "") -> Table:
     """Every cell is kept as text, so 007 stays 007. `label` goes after each row's number."""
-    sheets = [(sheet, list(islice(sheet.rows, MAX_TITLE_ROWS))) for sheet in read_sheets(path)]
-    known = [[columns.known_count(cells) for cells in top] or [0] for _, top in sheets]
-    best = max(map(max, known), default=0)
-    if not best:
-        raise UnreadableError(
-            "no row names the columns, such as id and image",
-            f"Name them above the data, and {_AS_UTF8}",
-            path,
-        )
-    likeliest = [index for index, counts in enumerate(known) if max(counts) == best]
-    (sheet, top), start = sheets[likeliest[0]], known[likeliest[0]].index(best)
-    if len(likeliest) > 1 and not sheet.delimiter:
-        raise UnreadableError("more than one sheet holds a cohort", "Keep one of them", path)
-
+    found = _cohort_among([_Start.of(sheet) for sheet in read_sheets(path)], path)
+    sheet, top, start = found.sheet, found.rows, found.header
     written, names = top[start], columns.name_columns(top[start])
-    headers = {name: header for name, header in zip(names, written, strict=True) if name}
-    table = Table(path, headers, [], sheet.delimiter == ";")
     for name in columns.ALIASES:
         if names.count(name) > 1:
-            raise UnreadableError(f"two columns are named {headers[name]}", "Rename one", path)
+            cause = f"two columns are named {written[names.index(name)]}"
+            raise UnreadableError(cause, "Rename one", path)
+    names = columns.numbered(names)
+    headers = dict(zip(names, columns.numbered(written), strict=True))
+    table = Table(path, {n: text for n, text in headers.items() if n}, [], sheet.delimiter == ";")
     for number, cells in enumerate(chain(top[start + 1 :], sheet.rows), start + 2):
         place = f"row {number}{label}"
         if sheet.delimiter and _holds_rows(cells, sheet.delimiter, len(names)):
@@ -124,6 +141,27 @@ def read_table(path: Path, label: str = "") -> Table:
     if not table.rows and not table.problems:
         raise UnreadableError("the table lists no scans", "Add a row for each scan", path)
     return table
+
+
+def _cohort_among(starts: Sequence[_Start], path: Path) -> _Start:
+    """Of a text, the best way to cut it. Of a workbook, the first sheet that holds a cohort."""
+    best = max(starts, key=lambda start: start.known, default=None)
+    if best is None or not best.known:
+        raise UnreadableError(
+            "no row names the columns, such as id and image", "Name them above the data", path
+        )
+    if best.sheet.delimiter:
+        return best
+    # One known word may stand on a sheet of notes.
+    cohorts = [start for start in starts if start.known >= min(best.known, 2)]
+    first, *later = [c for c in cohorts if not _SUPERSEDED.search(c.sheet.title)] or cohorts
+    if rival := next((start for start in later if start.known >= first.known), None):
+        raise UnreadableError(
+            f'more than one sheet holds a cohort: "{first.sheet.title}" and "{rival.sheet.title}"',
+            "Delete or hide one of them",
+            path,
+        )
+    return first
 
 
 def _holds_rows(cells: list[str], delimiter: str, columns: int) -> bool:

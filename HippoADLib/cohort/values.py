@@ -1,13 +1,14 @@
 """Reading one cell. Each function raises `ValueError` with what to write instead."""
 
 import datetime
-import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Literal, TypeVar
 
 from HippoADLib.cohort.columns import key_of
+from HippoADLib.cohort.numerals import number as number
 
 Diagnosis = Literal["control", "mci", "dementia"]
 T = TypeVar("T")
@@ -27,6 +28,12 @@ _EVENTS = {
     False: f"{_YES_NO[False]} censored stable non_converter nonconverter",
 }
 _SEXES = {1.0: "m male man", 0.0: "f female woman w"}
+AGE = re.compile(
+    r"(?:>=?|≥)? ?([-\u2212]?\d+(?:[.,]\d+)?) ?(?:\+|(y|yo|yrs?|years?|m|months|w|d|days))?",
+    re.IGNORECASE,
+)
+_PER_YEAR = {"y": 1, "m": 12, "w": 365.25 / 7, "d": 365.25}
+MAX_AGE_YEARS = 120
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?: .*)?")
 
 
@@ -64,19 +71,15 @@ def _word(text: str, spellings: dict[T, str], remedy: str) -> T:
     raise ValueError(remedy)
 
 
-def number(text: str, decimal_marks: str = ".") -> float:
-    """`decimal_marks` are those that the rest of the table uses."""
-    text = unicodedata.normalize("NFKC", text)
-    thousands = re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", text)
-    if thousands and thousands[1] != decimal_marks:
-        raise ValueError("the mark could be a decimal point or stand for thousands")
-    try:
-        value = float(text.replace(",", ".").replace("\u2212", "-").replace("_", "?"))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise ValueError("write a number")
-    return value
+def age(text: str) -> float:
+    """In years, of 74.5, 74 years, DICOM's 074Y, or BIDS's 89+ for the oldest."""
+    found = AGE.fullmatch(text)
+    if not found:
+        raise ValueError("write the age in years")
+    years = number(found[1], decimal=".,") / _PER_YEAR[(found[2] or "y")[0].lower()]
+    if not 0 < years <= MAX_AGE_YEARS:
+        raise ValueError("no person is that old, so write the age in years or leave the cell empty")
+    return years
 
 
 def visit_month(text: str) -> float:
@@ -91,6 +94,14 @@ def visit_month(text: str) -> float:
     if code == text and not code.startswith(("-", "v")):
         return number(text)
     raise ValueError("write the months since baseline, such as bl, m12 or 12")
+
+
+def iso_date(text: str) -> datetime.date | None:
+    """Of the first day such as 2024-01-31 that stands anywhere in the text."""
+    found = re.search(r"(?<!\d)[12]\d{3}-\d\d-\d\d", text)
+    with suppress(ValueError):
+        return datetime.date.fromisoformat(found[0]) if found else None
+    return None
 
 
 def day_first(texts: Iterable[str]) -> bool | None:

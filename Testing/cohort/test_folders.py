@@ -39,3 +39,16 @@ def test_a_bids_data_set_gives_its_t1_scans_alone(tmp_path):
     files += ["sub-02/anat/sub-02_T1w.nii", "sub-02/func/sub-02_bold.nii"]
     files += ["derivatives/x/sub-02/anat/sub-02_T1w.nii", "participants.tsv"]
     assert names(tmp_path, *files) == ["sub-01_ses-a_T1w", "sub-01_ses-b_T1w", "sub-02_T1w"]
+
+
+def test_bids_tables_give_each_scan_its_age_and_sex(tmp_path):
+    sessions = ("1/ses-M000", "1/ses-M024", "2/ses-a", "2/ses-b", "3/ses-a")
+    names(tmp_path, *(f"sub-{s}/anat/sub-{s.replace('/', '_')}_T1w.nii" for s in sessions))
+    (tmp_path / "participants.tsv").write_text(
+        "participant_id\tage\tsex\nsub-1\t70\tm\nsub-2\t60\tF\nsub-9\t999\tF\n"
+    )
+    (tmp_path / "sub-2" / "sub-2_sessions.tsv").write_text("session_id\tage\nses-b\t63\nses-a\tn/a")
+    entries = list_scans([tmp_path])
+    expected = [(70, "M"), (72, "M"), (60, "F"), (63, "F"), (None, "")]
+    assert [(entry.age, entry.sex) for entry in entries] == expected
+    assert list_scans([entries[3].image])[0].age_source == "BIDS"

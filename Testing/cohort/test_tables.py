@@ -38,6 +38,9 @@ def read(tmp_path):
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("80", "080Y").replace("74.5", "74.5 years"),
+        CLEAN.replace("sex", "sex,notes").replace(",M", ",M,転居").encode("shift_jis"),
         "sep=;\n" + CLEAN.replace(",", ";").replace(".5", ",5"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , ") + "\n,,,\n",
@@ -101,8 +104,8 @@ def test_dates_give_the_months_between_them(read, dates):
     ("text", "task", "cause"),
     [
         ("", "diagnosis", "no row names the columns"),
-        (CLEAN.encode("utf-16"), "diagnosis", "CSV UTF-8"),
-        (CLEAN.replace("007", "Müller").encode("cp1252"), "diagnosis", "row 2, column id.*UTF-8"),
+        (CLEAN.replace("80", "999"), "diagnosis", "row 3, column age.*no person is that old"),
+        (CLEAN.replace("80", "-4"), "diagnosis", "row 3, column age"),
         ("id,image\n", "diagnosis", "no scans"),
         ("id,image\n1,scans/a.nii", "diagnosis", "no column named diagnosis"),
         (CLEAN.replace("age", "Diagnosis"), "diagnosis", "two columns"),
@@ -115,7 +118,6 @@ def test_dates_give_the_months_between_them(read, dates):
         (CLEAN.replace("id,", "Proband,"), "diagnosis", "no column named id"),
         (CLEAN.replace("dementia", "AD?"), "diagnosis", "row 3, column diagnosis"),
         (CLEAN.replace("diagnosis", "CDR"), "diagnosis", "no column named diagnosis"),
-        ("id;image;time_days;event\n1;scans/a.nii;1.095;1", "prognosis", "thousands"),
         (VISITS.replace("date", "visit").format(0, 1), "prognosis", "visits or months"),
         (CLEAN.replace("74.5", "74,5"), "diagnosis", "row 2 has more cells"),
         (CLEAN.replace("36", '"1,200"'), "prognosis", "thousands"),
@@ -165,3 +167,21 @@ def test_a_table_past_the_limits_is_refused(tmp_path):
         bomb.writestr("xl/sharedStrings.xml", bytes(sheets.MAX_BYTES + 1))
     with pytest.raises(HippoADError, match="more than 100 MB"):
         list_scans([tmp_path / "a.xlsx"])
+
+
+def test_a_scan_carries_its_age_its_sex_and_the_other_columns(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "Site,ID,image,Age,Sex,MMSE,Site\n007,a,a.nii,074Y,female,=1+1,x\n,b,b.nii,60-65,2,n/a\n"
+    )
+    first, second = list_scans([tmp_path / "a.csv"])
+    assert (first.age, first.sex, first.age_source, first.sex_source) == (74, "F", "table", "table")
+    assert list(first.columns.items()) == [("Site", "007"), ("MMSE", "=1+1"), ("Site (2)", "x")]
+    assert (second.age, second.sex, second.age_source) == (None, "", "")
+
+
+def test_only_adni_and_aibl_have_a_code_for_a_missing_age(tmp_path):
+    (tmp_path / "a.csv").write_text("id,image,age\n002_S_0295,a.nii,-4\n")
+    assert list_scans([tmp_path / "a.csv"])[0].age is None
+    (tmp_path / "a.csv").write_text("id,image,age\np1,a.nii,-4\np2,b.nii,720\n")
+    with pytest.raises(TableError, match=r"row 2, column age.*row 3, column age"):
+        list_scans([tmp_path / "a.csv"])
