@@ -31,19 +31,26 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cli/printing.py
   HippoADLib/cli/serve.py
   HippoADLib/cohort/__init__.py
+  HippoADLib/cohort/adni.py
   HippoADLib/cohort/bids.py
   HippoADLib/cohort/cohort.py
   HippoADLib/cohort/columns.py
+  HippoADLib/cohort/converting.py
   HippoADLib/cohort/demographics.py
   HippoADLib/cohort/entry.py
+  HippoADLib/cohort/examinations.py
   HippoADLib/cohort/exports.py
+  HippoADLib/cohort/folder_files.py
   HippoADLib/cohort/folders.py
   HippoADLib/cohort/inputs.py
   HippoADLib/cohort/matching.py
   HippoADLib/cohort/numerals.py
+  HippoADLib/cohort/oasis.py
   HippoADLib/cohort/outcomes.py
   HippoADLib/cohort/people.py
   HippoADLib/cohort/propensity.py
+  HippoADLib/cohort/readings.py
+  HippoADLib/cohort/scan_visits.py
   HippoADLib/cohort/sessions.py
   HippoADLib/cohort/sheets.py
   HippoADLib/cohort/simulation.py
@@ -51,6 +58,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cohort/table.py
   HippoADLib/cohort/values.py
   HippoADLib/cohort/visits.py
+  HippoADLib/cohort/walking.py
   HippoADLib/errors.py
   HippoADLib/gui/__init__.py
   HippoADLib/gui/analysis.py
@@ -87,6 +95,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/imaging/contrasts.py
   HippoADLib/imaging/dicom.py
   HippoADLib/imaging/dicom_files.py
+  HippoADLib/imaging/dicom_folders.py
   HippoADLib/imaging/dicom_frames.py
   HippoADLib/imaging/dicom_series.py
   HippoADLib/imaging/formats.py
@@ -174,6 +183,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/segmentation/other_tools.py
   HippoADLib/segmentation/outline.py
   HippoADLib/segmentation/segmenter.py
+  HippoADLib/segmentation/subfields.py
   HippoADLib/surfaces/__init__.py
   HippoADLib/surfaces/contour.py
   HippoADLib/surfaces/decimation.py

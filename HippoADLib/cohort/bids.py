@@ -24,8 +24,8 @@ def with_sessions(participants: Table) -> Table:
     table = replace(participants, headers=dict(participants.headers), rows=[], source="BIDS")
     for row in participants.rows:
         subject = participants.path.parent / row["id"]
-        sessions = None if "event" in participants else _optional(subject, "sessions")
-        if sessions is None:
+        sessions = None if "event" in participants else _sessions(subject)
+        if sessions is None or not sessions.rows:
             table.rows.append(row)
             continue
         table.headers = sessions.headers | table.headers
@@ -107,9 +107,10 @@ def _visits(table: Table, participant: Row, sessions: Sequence[Row], subject: Pa
     order = in_order([row["visit"] for row in dated], [row["date"] for row in dated])
     visits = dated if order is None else [dated[index] for index in order]
     found: list[Row] = []
+    baseline = next((v for v in visits if session_month(v["visit"]) == 0), visits[0])
     for visit in visits:
-        inherited = _aged(table, participant, _months_between(visits[0], visit))
-        if found:  # the participant's own diagnosis says nothing of a later session
+        inherited = _aged(table, participant, _months_between(baseline, visit))
+        if visit is not baseline:  # the participant's own diagnosis says nothing of a later session
             inherited = inherited.with_cells(diagnosis="", cdr="", date="")
         filled = {name: cell for name, cell in visit.cells.items() if _given(cell, participant)}
         marks = {"id": participant["id"], "unordered": "yes" if order is None else ""}
@@ -134,8 +135,8 @@ def _given(cell: str, participant: Row) -> bool:
     return not values.is_missing(cell) and not is_missing_code(cell, participant["id"])
 
 
-def _optional(subject: Path, kind: str) -> Table | None:
-    file = subject / f"{subject.name}_{kind}.tsv"
+def _sessions(subject: Path) -> Table | None:
+    file = subject / f"{subject.name}_sessions.tsv"
     return read_table(file, f" of {file.name}") if os.path.isfile(file) else None  # noqa: PTH113
 
 

@@ -16,9 +16,11 @@ from HippoADLib.cohort.exports import read_as_plain
 from HippoADLib.cohort.inputs import entry_of, image_of
 from HippoADLib.cohort.matching import match_images
 from HippoADLib.cohort.numerals import Parser
+from HippoADLib.cohort.oasis import from_first_scan
 from HippoADLib.cohort.outcomes import Outcomes, has_visits, read_outcomes
-from HippoADLib.cohort.people import person_of
+from HippoADLib.cohort.readings import readings, span
 from HippoADLib.cohort.table import Row, Table
+from HippoADLib.cohort.visits import people_in
 from HippoADLib.errors import HippoADError, UnreadableError
 
 MIN_PEOPLE_PER_FOLD = 2
@@ -58,7 +60,10 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class Cohort:
-    """`columns` are the headers as they were written, by what they were taken for."""
+    """`columns` are the headers as they were written, by what they were taken for.
+
+    `readings` give the range and the unit of each column, as it was read.
+    """
 
     path: Path
     task: str
@@ -66,6 +71,7 @@ class Cohort:
     columns: Mapping[str, str]
     members: Sequence[Member]
     left_out: Sequence[LeftOut]
+    readings: Sequence[str] = ()
 
     @property
     def sizes(self) -> list[int]:
@@ -99,7 +105,11 @@ def read_cohort(
     outcome_needed: bool = True,
 ) -> Cohort:
     """Unless `outcome_needed`, everyone in a table with no outcome counts as a patient."""
+    if selection.images and not selection.images.is_dir():
+        raise UnreadableError("no such folder", "Check the path", selection.images)
     table = read_as_plain(path)
+    folder = selection.images or table.path.parent
+    table = from_first_scan(table, folder)
     names = [standard_name(name) for name in covariates]
     table.require(*names, "person" if "person" in table and "image" in table else "id")
     if both := next(
@@ -114,14 +124,14 @@ def read_cohort(
         read_outcomes(table, task, selection.mci) if known else [(r, (1.0,)) for r in table.rows]
     )
 
-    images = _images(table, outcomes, selection.images)
-    members, left_out = [], []
+    images, people = _images(table, outcomes, folder), people_in(table)
+    members, left_out = {}, []
     for row, outcome in outcomes:
-        member = _member(table, row, outcome, images.get(row, ""), names, task)
+        member = _member(table, row, outcome, images.get(row, ""), people[row], names, task)
         if isinstance(member, str):
             left_out.append(LeftOut(row["id"] or row.place, member))
         else:
-            members.append(member)
+            members[row] = member
     table.raise_problems()
     if not members:
         reasons = ", ".join(
@@ -130,23 +140,24 @@ def read_cohort(
         remedy = "Check the task. Name the scans in a column image, or their folder with --images"
         raise UnreadableError(f"everyone was left out: {reasons}", remedy, path)
     used = [name for name in (*ALIASES, *names) if name in table]
-    return Cohort(
-        table.path, task, table.source, {n: table.headers[n] for n in used}, members, left_out
-    )
+    lines = readings(table, list(members), names)
+    if "time_months" in TASKS[task].columns and known:
+        months = [m.target[TASKS[task].columns.index("time_months")] for m in members.values()]
+        lines.append(f"Follow-up: {span([round(month, 1) for month in months], 'months')}")
+    columns = {name: table.headers[name] for name in used}
+    return Cohort(table.path, task, table.source, columns, [*members.values()], left_out, lines)
 
 
 def _is_origin(table: Table, column: str) -> bool:
     return table.headers[column] == table.headers.get("diagnosis")
 
 
-def _images(table: Table, outcomes: Outcomes, folder: Path | None) -> Mapping[Row, Path | str]:
+def _images(table: Table, outcomes: Outcomes, folder: Path) -> Mapping[Row, Path | str]:
     rows = [row for row, outcome in outcomes if not isinstance(outcome, str)]
     if "image" in table:
         unscanned = "no scan at baseline" if table.source or has_visits(table) else ""
         return {r: (not r["image"] and unscanned) or image_of(table, r) for r in rows}
-    if folder and not folder.is_dir():
-        raise UnreadableError("no such folder", "Check the path", folder)
-    return match_images(table, rows, folder or table.path.parent)
+    return match_images(table, rows, folder)
 
 
 def _member(
@@ -154,6 +165,7 @@ def _member(
     row: Row,
     outcome: tuple[float, ...] | str,
     image: Path | str,
+    person: str,
     names: list[str],
     task: str,
 ) -> Member | str:
@@ -171,10 +183,7 @@ def _member(
             if table.source:
                 return f"no {name}"
             table.complain(row, name, "is empty")
-    person = row["person"] or table.read(row, "id", str, needed=True) or ""
-    return Member(
-        entry, person_of(person), outcome, _confounders(table, row, TASKS[task].confounders)
-    )
+    return Member(entry, person, outcome, _confounders(table, row, TASKS[task].confounders))
 
 
 def _confounders(table: Table, row: Row, names: Sequence[str]) -> dict[str, float]:

@@ -26,8 +26,15 @@ ALIASES = {
     "sex": ("gender", "m_f", "ptgender"),
     "education": ("educ", "pteducat", "education_years", "education_level"),
 }
-UNITS = {"age": "years", "time": "months", "time_years": "years", "time_days": "days"}
-_EXPORTED = ("rid", "ptid", "viscode", "viscode2", "cdr")
+UNITS = {
+    "age": "years",
+    "time": "months",
+    "time_years": "years",
+    "time_days": "days",
+    "mr_delay": "days",
+    "days_to_visit": "days",
+}
+_EXPORTED = ("rid", "ptid", "viscode", "viscode2", "cdr", "oasisid", "cdrtot", "acq_time")
 _KNOWN = {*ALIASES, *(alias for aliases in ALIASES.values() for alias in aliases), *_EXPORTED}
 
 
@@ -67,5 +74,5 @@ def name_columns(headers: list[str]) -> list[str]:
         renamed |= {"month": "time", "months": "time"}
     named = any(key in ("id", *ALIASES["id"]) for key in keys)
     if not named and not {"viscode", "viscode2"} & set(keys):
-        renamed["ptid" if "ptid" in keys else "rid"] = "id"
+        renamed[next((key for key in ("oasisid", "ptid") if key in keys), "rid")] = "id"
     return [renamed.get(key, key) for key in keys]

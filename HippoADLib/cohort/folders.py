@@ -2,26 +2,49 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from HippoADLib.imaging.formats import SUFFIXES
-from HippoADLib.results import files
+from HippoADLib.cohort.examinations import examinations
+from HippoADLib.cohort.folder_files import scan_files_in
+from HippoADLib.cohort.walking import FREESURFER_SCAN, children, is_document, scan_in, subfolders
+from HippoADLib.imaging.formats import ZIP_SUFFIX, split_suffix
 
-FREESURFER_SCAN = Path("mri", "orig.mgz")
-# What BIDS keeps beside the anatomy.
-_NOT_T1 = {"func", "dwi", "fmap", "perf", "pet", "derivatives", "sourcedata", "fsaverage"}
-_DICOM_ENDING = re.compile(r"(\.(dcm|dic|dicom|ima|mr|.*\d))?", re.IGNORECASE)
-
-
-def scan_in(path: Path) -> Path:
-    """The scan of a FreeSurfer subject; any other path as it is."""
-    return path / FREESURFER_SCAN if os.path.isfile(path / FREESURFER_SCAN) else path  # noqa: PTH113
+# Folders that stand beside people's and are nobody's.
+_NOBODY = re.compile(
+    r"(labels?|masks?|segs?|segmentations?)(tr|ts)?|code|scripts?|docs?|notes|logs?|stimuli|qc|"
+    r"phenotype|beh|eeg|meg|results?|out(puts?)?|reports?|tmp|temp|ses-.*",
+    re.IGNORECASE,
+)
 
 
 def find_scans(folder: Path, deep: bool = False) -> list[Path]:
-    """Below a folder that has scan files of its own, only subjects are taken, unless `deep`."""
-    return [*_files(folder, deep), *_examinations(folder)]
+    """Unless `deep`, the folders beside a scan file are taken only if they look like people's."""
+    return [*_files(folder, deep), *examinations(folder)]
+
+
+def without_scans(top: Path, scans: Sequence[Path]) -> list[Path]:
+    """The folders and files that stand among the people's, and in which no scan was found."""
+    taken = {path for scan in scans for path in (scan, *scan.parents)}
+    holders = {path.parent for path in taken if top in path.parents}
+    found = []
+    for folder in holders:
+        beside = [child for child in children(folder) if child in taken]
+        stems = {_stem(child) for child in beside if split_suffix(child.name)[1]}
+        patterns = {_pattern(child.name) for child in beside if child.is_dir()}
+        for child in subfolders(folder):
+            person = _pattern(child.name) in patterns or (
+                folder == top and patterns and children(child, hidden=True)
+            )
+            if person and child not in taken and not _NOBODY.fullmatch(child.name):
+                found.append(child)
+        patterns = set(map(_pattern, stems))
+        for child in children(folder):
+            unknown = not (split_suffix(child.name)[1] or is_document(child.name) or child.is_dir())
+            if unknown and _stem(child) not in stems and _pattern(_stem(child)) in patterns:
+                found.append(child)
+    whole = set(scans)  # an examination's folder may hold anything
+    return sorted(path for path in found if whole.isdisjoint(path.parents))
 
 
 def name_of(image: Path, top: Path | None = None) -> str:
@@ -30,76 +53,48 @@ def name_of(image: Path, top: Path | None = None) -> str:
     if image.parent.name == "mri" and image.suffix == ".mgz":
         ending = "" if image.name == FREESURFER_SCAN.name else f"_{image.stem}"
         image = image.parent.parent
-    suffix = next((s for s in SUFFIXES if image.name.lower().endswith(s)), "")
-    name = image.name[: len(image.name) - len(suffix)] + ending
+    if image.name.upper() == "DICOMDIR":
+        image = image.parent
+    name = split_suffix(image.name)[0] + ending
     folders = image.relative_to(top.absolute()).parts[:-1] if top else ()
     return "_".join([*(part for part in folders if part not in name and part != "anat"), name])
 
 
 def _files(folder: Path, deep: bool) -> Iterator[Path]:
-    children = _children(folder)
-    # A header and image pair is one scan.
-    own = [
-        c
-        for c in children
-        if c.name.lower().endswith(SUFFIXES) and c.suffix.lower() not in (".hdr", ".par", ".head")
-    ]
-    if folder.name == "anat" and any(file.name.startswith("sub-") for file in own):
-        own = [file for file in own if "_T1w." in file.name]
-    wanted = set(own)
-    for child in children:
-        # A folder that cannot be read is listed, so that it gets its row.
-        closed = child.is_dir() and not os.access(child, os.R_OK | os.X_OK)
-        if child in wanted or closed or scan_in(child) != child:
-            yield scan_in(child)
-        elif (deep or not own) and _may_hold_scans(child):
-            yield from _files(child, deep)
+    own = scan_files_in(folder)
+    below = {child: list(_below(child, deep)) for child in subfolders(folder)}
+    files = [file for file in own if file.suffix.lower() != ZIP_SUFFIX]
+    if files and not deep:
+        # What lies beside a person's scan was made from it, but a template may lie beside people.
+        named = {
+            child: scans for child, scans in below.items() if not _NOBODY.fullmatch(child.name)
+        }
+        many = sum(map(bool, named.values())) > len(files)
+        below = {
+            child: scans
+            for child, scans in named.items()
+            if many or scans == [scan_in(child)] or _is_numbered(child.name)
+        }
+    for _, scans in sorted((below | {file: [file] for file in own}).items()):
+        yield from scans
 
 
-def _examinations(top: Path) -> list[Path]:
-    """One folder for each DICOM examination, or its series' folders where it has none."""
-    studies = {
-        folder: study for folder in _folders(top) if (study := _study_in(folder)) is not None
-    }
-    series: dict[str, list[Path]] = {}
-    below: dict[Path, set[str]] = {}
-    for folder, study in studies.items():
-        series.setdefault(study, []).append(folder)
-        for above in (folder, *folder.parents):
-            below.setdefault(above, set()).add(study)
-    common = {study: Path(os.path.commonpath(folders)) for study, folders in series.items()}
-    return sorted(
-        folder
-        for study, folders in series.items()
-        for folder in ([common[study]] if len(below[common[study]]) == 1 else folders)
-    )
+def _below(folder: Path, deep: bool) -> Iterator[Path]:
+    # A folder that cannot be read is listed, so that it gets its row.
+    if scan_in(folder) != folder or not os.access(folder, os.R_OK | os.X_OK):
+        yield scan_in(folder)
+    else:
+        yield from _files(folder, deep)
 
 
-def _folders(top: Path) -> Iterator[Path]:
-    yield top
-    for child in filter(_may_hold_scans, _children(top)):
-        if scan_in(child) == child:
-            yield from _folders(child)
+def _is_numbered(name: str) -> bool:
+    return bool(re.search(r"\d", re.sub(r"(?i)(?<![a-z])(t[12]|n[34]|spm\d+|cat12)", "", name)))
 
 
-def _study_in(folder: Path) -> str | None:
-    likely = [c for c in _children(folder) if _DICOM_ENDING.fullmatch(c.suffix) and c.is_file()]
-    if not likely:
-        return None
-    from HippoADLib.imaging.dicom_files import examination_in
-
-    return examination_in(likely)
+def _stem(file: Path) -> str:
+    return file.name.partition(".")[0]
 
 
-def _children(folder: Path) -> list[Path]:
-    try:
-        return sorted(child for child in folder.iterdir() if not child.name.startswith("."))
-    except PermissionError:
-        return []
-
-
-def _may_hold_scans(path: Path) -> bool:
-    if not path.is_dir() or path.name in _NOT_T1:
-        return False
-    loops = path.is_symlink() and path.resolve() in (path.parent.resolve() / "_").parents
-    return not (loops or any(os.path.exists(path / n) for n in (files.LOCK, files.RESULT)))  # noqa: PTH110
+def _pattern(name: str) -> str:
+    """What the names of a cohort's people share: `p#` for p1 and P12."""
+    return "sub-" if name.startswith("sub-") else re.sub(r"\d+", "#", name.casefold())

@@ -8,9 +8,11 @@ from HippoADLib.cohort import values
 from HippoADLib.cohort.bids import with_bids_demographics
 from HippoADLib.cohort.demographics import age_column, is_missing_code, with_demographics
 from HippoADLib.cohort.entry import Entry
-from HippoADLib.cohort.folders import find_scans, name_of, scan_in
+from HippoADLib.cohort.examinations import downloaded
+from HippoADLib.cohort.folders import find_scans, name_of, without_scans
 from HippoADLib.cohort.numerals import number
 from HippoADLib.cohort.table import TABLE_SUFFIXES, Row, Table, read_table
+from HippoADLib.cohort.walking import scan_in
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.formats import axis_letters
 
@@ -45,7 +47,9 @@ def _expand(path: Path, covariates: Sequence[str]) -> list[Entry]:
         return entries
     if path.is_dir() and scan_in(path) == path:
         scans = find_scans(path)
-        if len(scans) > 1 or any(scan.is_file() for scan in scans):
+        scans += without_scans(path, scans)
+        # A folder with one examination is named as a whole.
+        if len(scans) > 1 or any(scan.is_file() or downloaded(scan) for scan in scans):
             return [Entry(name_of(scan, path), scan) for scan in scans]
     return [Entry(name_of(scan_in(path)), scan_in(path))]
 

@@ -3,17 +3,28 @@
 A target's first number is 1 for a patient and 0 for a control. Prognosis adds the months.
 """
 
+import statistics
+from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort import values
 from HippoADLib.cohort.table import Row, Table
-from HippoADLib.cohort.visits import DAYS_PER_MONTH, Outcome, time_to_dementia, visits_by_person
+from HippoADLib.cohort.visits import (
+    DAYS_PER_MONTH,
+    Outcome,
+    no_baseline,
+    time_to_dementia,
+    visits_by_person,
+)
 from HippoADLib.errors import UnreadableError
 
 MONTHS_PER_UNIT = {"time": 1.0, "time_years": 12.0, "time_days": 1 / DAYS_PER_MONTH}
-# A longest follow-up outside this range of months is likelier to be in years or in days.
-PLAUSIBLE_MONTHS = (15, 360)
+# Dementia studies follow people for 2 to 20 years, and half of them for one year or more. Times
+# that would not be so as months are likelier to be years or days.
+LONGEST_MONTHS, MEDIAN_MONTHS = (22, 360), (12, 120)
+# No follow-up in years is longer than this.
+MAX_YEARS = 50
 
 Outcomes = list[tuple[Row, Outcome]]
 
@@ -45,10 +56,8 @@ def diagnoses(table: Table, mci: str) -> Outcomes:
         # A visit without a scan only tells of the course.
         found = [(r, outcome(r)) for r in table.rows if r["image"] or r["id"] not in scanned]
     else:
-        found = [
-            (first.row, outcome(first.row) if first.month == 0 else "no baseline visit")
-            for first, *_ in visits_by_person(table)
-        ]
+        firsts = [visits[0] for visits in visits_by_person(table)]
+        found = [(v.row, outcome(v.row) if v.month == 0 else no_baseline(v)) for v in firsts]
     return found
 
 
@@ -59,19 +68,22 @@ def times_to_dementia(table: Table, _mci: str) -> Outcomes:
     table.require(column, "event")
 
     def months(text: str) -> float:
-        if table.numbers(column)(text) <= 0:
+        time = table.numbers(column)(text) * MONTHS_PER_UNIT[column]
+        if time <= 0:
             raise ValueError("write a time after the scan, above 0")
-        return table.numbers(column)(text) * MONTHS_PER_UNIT[column]
+        if time > 12 * MAX_YEARS and not unnamed:
+            raise ValueError(f"it is more than {MAX_YEARS} years, so check its unit")
+        return time
 
+    unnamed = table.headers[column].casefold() == "time"
     cells = [
         (table.read(row, "event", values.event, True), table.read(row, column, months, True))
         for row in table.rows
     ]
-    longest = max((time or 0 for _, time in cells), default=0)
-    unnamed = table.headers[column].casefold() == "time"
-    if unnamed and not table.problems and not PLAUSIBLE_MONTHS[0] < longest <= PLAUSIBLE_MONTHS[1]:
+    times = [time for _, time in cells if time]
+    if unnamed and not table.problems and not _are_months(times):
         raise UnreadableError(
-            f"the longest time is {longest:g}, so its unit may not be months",
+            f"the times run from {min(times):g} to {max(times):g}, so they may not be months",
             "Name the column time_months, time_years or time_days",
             table.path,
         )
@@ -79,6 +91,14 @@ def times_to_dementia(table: Table, _mci: str) -> Outcomes:
         (row, "no time or event" if event is None or time is None else (float(event), time))
         for row, (event, time) in zip(table.rows, cells, strict=True)
     ]
+
+
+def _are_months(times: Sequence[float]) -> bool:
+    longest, usual = max(times), statistics.median(times)
+    scheduled = longest > 15 and all(time % 3 == 0 for time in times)
+    years = longest < LONGEST_MONTHS[0] or (longest <= MAX_YEARS and usual < MEDIAN_MONTHS[0])
+    days = longest > LONGEST_MONTHS[1] or usual > MEDIAN_MONTHS[1]
+    return not days and (scheduled or not years)
 
 
 def read_outcomes(table: Table, task: str, mci: str) -> Outcomes:

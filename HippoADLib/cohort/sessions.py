@@ -7,7 +7,7 @@ from contextlib import suppress
 from HippoADLib.cohort import values
 
 FIRST_SESSION = re.compile(r"sc|screening|pre|test|init|(v|visit|t|tp|mr|wave)?0*[01]")
-_LATER_SESSION = re.compile(r"post|retest|fu|follow_?up")
+LATER_SESSION = re.compile(r"post|retest|fu|follow_?up")
 
 
 def session_month(name: str) -> float | None:
@@ -33,7 +33,7 @@ def in_order(names: Sequence[str], dates: Sequence[str]) -> list[int] | None:
     months = [session_month(f"ses-{code}") for code in codes]
     first = [i for i in indices if months[i] == 0]
     first = first or [i for i in indices if FIRST_SESSION.fullmatch(codes[i])]
-    first = first or [i for i in indices if not _LATER_SESSION.match(codes[i])]
+    first = first or [i for i in indices if not LATER_SESSION.match(codes[i])]
     if len(first) != 1:
         return None
     return sorted(indices, key=lambda i: (i != first[0], months[i] is None, months[i], numbers[i]))

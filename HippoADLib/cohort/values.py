@@ -16,11 +16,11 @@ T = TypeVar("T")
 _MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "-", "\u2013", ".", "?", "unknown"}
 _DIAGNOSES: dict[Diagnosis, str] = {
     "control": "0 control controls cn nc hc nl cu ctrl ctl healthy normal healthy_control "
-    "normal_control cognitively_normal cognitively_unimpaired nondemented non_demented no_dementia",
+    "normal_control cognitively_normal cognitively_unimpaired nondemented non_demented "
+    "no_dementia smc",
     "mci": "mci emci lmci smci pmci amci mild_cognitive_impairment",
     "dementia": "1 dementia demented ad dat alzheimer alzheimers alzheimer_s alzheimer_disease "
-    "alzheimers_disease alzheimer_s_disease alzheimer_s_dementia ad_dementia probable_ad patient "
-    "case",
+    "alzheimers_disease alzheimer_s_disease alzheimer_s_dementia ad_dementia probable_ad",
 }
 _YES_NO = {True: "1 true yes y", False: "0 false no n"}
 _EVENTS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from HippoADLib.cohort import values
-from HippoADLib.cohort.people import person_of
+from HippoADLib.cohort.people import people_of
 from HippoADLib.cohort.table import Row, Table
 from HippoADLib.errors import UnreadableError
 
@@ -29,9 +29,8 @@ def visits_by_person(table: Table) -> list[list[Visit]]:
     """The baseline first, if there is one."""
     table.require("id", "diagnosis")
     people: dict[str, list[Row]] = {}
-    for row in table.rows:
-        name = row["person"] or table.read(row, "id", str, needed=True) or ""
-        people.setdefault(person_of(name), []).append(row)
+    for row, person in people_in(table).items():
+        people.setdefault(person, []).append(row)
     # A plain table's visit may be a mere count, so its dates come first.
     by_date = "date" in table and ("visit" not in table or not table.source)
     days = dates_of(table, strict=by_date)
@@ -53,10 +52,18 @@ def visits_by_person(table: Table) -> list[list[Visit]]:
     return found
 
 
+def people_in(table: Table) -> dict[Row, str]:
+    """Each row's person, by the column `person` or else by the ID."""
+    names = [row["person"] or table.read(row, "id", str, needed=True) or "" for row in table.rows]
+    return dict(zip(table.rows, people_of(names), strict=True))
+
+
 def dates_of(table: Table, strict: bool) -> dict[Row, datetime.date | None]:
     """Unless `strict`, a date that is in doubt is merely unknown."""
     order = values.day_first(row["date"] for row in table.rows)
-    judge = table if strict else Table(table.path, table.headers, [])
+    if order is None and table.source in ("ADNI", "AIBL"):
+        order = False  # their archive writes the month first
+    judge = table if strict else table.unchecked()
     return {
         row: judge.read(row, "date", lambda text: values.date(text, order), needed=True)
         for row in table.rows
@@ -83,9 +90,11 @@ def _months(
     table: Table, rows: Sequence[Row], days: Sequence[datetime.date | None]
 ) -> list[float | None]:
     """By each visit's code or, where that names no month, by its date."""
-    judge = Table(table.path, table.headers, []) if table.source else table
+    judge = table.unchecked() if table.source else table
     months = [judge.read(row, "visit", values.visit_month, needed=True) for row in rows]
-    if table.source == "BIDS" and all(month is None for month in months):
+    if rows[0]["unordered"]:
+        return [None] * len(rows)
+    if table.source == "BIDS" and months[0] is None and 0 not in months:
         months[0] = 0.0  # sessions with other names, which are in order
     dated = _since(days[months.index(0)] if 0 in months else None, days)
     return [
@@ -94,8 +103,17 @@ def _months(
     ]
 
 
+def no_baseline(first: Visit) -> str:
+    """The reason to leave out a person whose first visit is this one."""
+    if first.row["unordered"]:
+        return "neither acq_time nor their names give the order of the sessions"
+    return "no baseline visit"
+
+
 def time_to_dementia(visits: Sequence[Visit]) -> Outcome:
     """The event and its month, or the reason to leave this person out."""
+    if visits[0].row["unordered"]:
+        return no_baseline(visits[0])
     known = [(v.month, v.diagnosis) for v in visits if v.month is not None and v.diagnosis]
     if not known or known[0][0] != 0:
         return "no diagnosis at baseline"

@@ -19,12 +19,14 @@ from typing import IO, Any
 from pydicom import filereader, tag
 from pydicom.errors import BytesLengthException, InvalidDicomError
 
-from HippoADLib.errors import HippoADError, UnreadableError, reading
+from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.imaging.archives import ZIP_DAMAGE, check_growth, members_of, most_unpacked
 
 Dataset = Any
 _GZIP = b"\x1f\x8b"
 _PREAMBLE_BYTES = 128
+# A slice is parsed faster from memory.
+SMALL_FILE_BYTES = 2**20
 # Old files have no preamble, and start with a tag of group 2 or 8.
 _BARE = (b"\x02\x00\x00\x00", b"\x02\x00\x01\x00", *(bytes([8, 0, n, 0]) for n in (0, 5, 8, 0x16)))
 # pydicom parses a value when it is asked for, and lets out whatever the bad bytes cause.
@@ -32,7 +34,6 @@ _DAMAGE = (
     InvalidDicomError, BytesLengthException, struct.error, ValueError, TypeError, LookupError,
     AttributeError, RuntimeError, OverflowError, *ZIP_DAMAGE,
 )  # fmt: skip
-_SERIES = ("PatientID", "StudyDate", "SeriesNumber", "SeriesDescription")
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +78,9 @@ class DicomFile:
                 stream.seek(0)
             if start[_PREAMBLE_BYTES:] != b"DICM" and not start.startswith(_BARE):
                 yield None
-            elif packed or isinstance(stream, zipfile.ZipExtFile):  # in which seeking is slow
+            elif packed or self.size < SMALL_FILE_BYTES:
                 with reading(self.path, *ZIP_DAMAGE):
-                    content = stream.read(most_unpacked(self.size) + 1 if packed else -1)
+                    content = stream.read(most_unpacked(self.size) + 1 if packed else self.size)
                 check_growth(len(content), self.size, self.path)
                 yield io.BytesIO(content)
             else:
@@ -120,28 +121,3 @@ def files_in_zip(archive: zipfile.ZipFile, path: Path) -> list[DicomFile]:
 def may_be_dicom(path: Path) -> bool:
     """Archives give slices any ending or none, and may start their names with a dot."""
     return not path.name.startswith("._") and path.is_file()
-
-
-def series_beside(path: Path) -> list[Path]:
-    """The files of this one's folder that are of its series; the file alone if it is not DICOM."""
-    own = _texts(path, _SERIES)
-    if own is None:
-        return [path]
-    near = filter(may_be_dicom, path.parent.iterdir())
-    return sorted({path, *(file for file in near if _texts(file, _SERIES) == own)})
-
-
-def examination_in(files: Iterable[Path]) -> str | None:
-    """Which examination the first DICOM image among these belongs to."""
-    for file in filter(may_be_dicom, files):
-        found = _texts(file, ("Rows", "PatientID", "StudyDate", "StudyInstanceUID"))
-        if found and found[0]:
-            return " ".join(found[1:])
-    return None
-
-
-def _texts(path: Path, keywords: Sequence[str]) -> list[str] | None:
-    with suppress(HippoADError):
-        if (header := DicomFile.at(path).header(keywords)) is not None:
-            return [text_of(header, keyword, path) for keyword in keywords]
-    return None

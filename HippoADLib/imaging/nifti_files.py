@@ -25,6 +25,7 @@ from HippoADLib.imaging.volume import (
     check_trailer,
     in_millimetres,
     raw_slices,
+    unpacked,
 )
 
 # Extensions hold a DICOM header or a program's history, of a few MB at most.
@@ -40,7 +41,7 @@ _UNHEARD = logging.Logger("nibabel's repairs", logging.CRITICAL + 1)
 def open_nifti(path: Path) -> Iterator[Volume]:
     pair = pair_of(path)
     header_file, voxel_file = pair or (path, path)
-    with _unpacked(header_file) as stream:
+    with unpacked(header_file) as stream:
         block = _start(stream, nib.Nifti2Header.sizeof_hdr, header_file)
     kind = next((kind for kind in _HEADERS if kind.may_contain_header(block)), None)
     if kind is None or not (pair or issubclass(kind, nib.Nifti1Header)):
@@ -61,7 +62,7 @@ def open_nifti(path: Path) -> Iterator[Volume]:
         offset = offset if pair else max(offset, header.single_vox_offset)
     else:
         scale, affine = 1, _spm_affine(path)
-    with _unpacked(voxel_file) as stream:
+    with unpacked(voxel_file) as stream:
         layout = (shape, dtype, offset, slope or 1, intercept or 0)
         yield Volume(shape, affine, raw_slices(stream, layout, voxel_file), spacing * scale)
         check_trailer(stream, voxel_file)
@@ -69,7 +70,7 @@ def open_nifti(path: Path) -> Iterator[Volume]:
 
 @contextmanager
 def open_mgh(path: Path) -> Iterator[Volume]:
-    with _unpacked(path) as stream:
+    with unpacked(path) as stream:
         block = _start(stream, mghformat.header_dtype.itemsize, path)
         with reading(path, *_HEADER_DAMAGE):
             (written,) = np.frombuffer(block, mghformat.header_dtype, count=1)
@@ -79,14 +80,6 @@ def open_mgh(path: Path) -> Iterator[Volume]:
         slices = raw_slices(stream, (shape, dtype, mghformat.DATA_OFFSET), path)
         yield Volume(shape, affine, slices, np.array(written["delta"], float))
         check_trailer(stream, path)
-
-
-@contextmanager
-def _unpacked(path: Path) -> Iterator[Any]:
-    with reading(path):
-        opener = nib.openers.ImageOpener(str(path))
-    with opener:
-        yield opener.fobj
 
 
 def _start(stream: Any, size: int, path: Path) -> bytes:

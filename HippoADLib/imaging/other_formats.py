@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.imaging.archives import check_unpacked_size
 from HippoADLib.imaging.image import RAS_TO_LPS, Array
 from HippoADLib.imaging.scan_files import pair_of, text_header
-from HippoADLib.imaging.volume import UNPACKING_DAMAGE, Volume, not_grey, whole_slices
+from HippoADLib.imaging.volume import UNPACKING_DAMAGE, Volume, not_grey, unpacked, whole_slices
 
 # Beside their own errors, these parsers let out whatever a header's bad field causes.
 _DAMAGE = (
@@ -38,11 +38,12 @@ def open_with_nibabel(path: Path) -> Iterator[Volume]:
     if path.name.lower().endswith(".mnc.gz"):  # which is unpacked whole to find its header
         check_unpacked_size(path)
     # The warnings are of versions that it reads all the same, and may quote the header.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), ExitStack() as files:
         if pair:
             is_par = pair[0].suffix.lower() == ".par"
             kind: Any = parrec.PARRECImage if is_par else brikhead.AFNIImage
-            names = kind.make_file_map({"header": str(pair[0]), "image": str(pair[1])})
+            voxels = files.enter_context(unpacked(pair[1]))
+            names = kind.make_file_map({"header": str(pair[0]), "image": voxels})
             with reading(path, *_DAMAGE):
                 image = kind.from_file_map(names, mmap=False)
         else:

@@ -25,7 +25,7 @@ def files_of_scan(path: Path) -> list[Path]:
         return [path, *(path.parent / name.strip() for name in named)]
     if suffix:
         return [path]
-    from HippoADLib.imaging.dicom_files import series_beside
+    from HippoADLib.imaging.dicom_folders import series_beside
 
     return series_beside(path)
 

@@ -3,13 +3,15 @@
 import datetime
 import math
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from nibabel.arrayproxy import ArrayProxy
+from nibabel.openers import ImageOpener
 
 from HippoADLib.errors import RefusalError, reading
 from HippoADLib.imaging.formats import CONVERT_AGAIN, TRAILER_BYTES
@@ -46,6 +48,15 @@ class Volume:
     slices: Slices
     spacing_mm: Array = field(default_factory=lambda: np.zeros(3))
     dicom: DicomFacts = DicomFacts()
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Any]:
+    """The file's bytes as a stream, unpacked if its suffix says that they are packed."""
+    with reading(path):
+        opener = ImageOpener(str(path))
+    with opener:
+        yield opener.fobj
 
 
 def raw_slices(stream: Any, layout: tuple[Any, ...], path: Path) -> Slices:

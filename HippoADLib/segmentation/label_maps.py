@@ -10,7 +10,7 @@ from HippoADLib.errors import RefusalError, about
 from HippoADLib.imaging.image import Array, Image, scale_and_shift, transform_points, window_of
 from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.template import SIDES, Side
-from HippoADLib.segmentation.label_files import Key, LabelFile, read_label_file
+from HippoADLib.segmentation.label_files import Key, LabelFile
 from HippoADLib.segmentation.outline import LABELS, Outline, Segmentation
 
 # Shares of the built-in outline: what an unnamed label must hold to be taken for the hippocampus,
@@ -24,12 +24,12 @@ _HIPPOCAMPUS = re.compile(r"^(?!.*(parahipp|sulc|fissure)).*hippo[ck]?amp", re.I
 _CHECK_SCAN = "Check that the segmentation was made from this scan"
 
 
-def read_masks(path: Path, scan_to_template: Array, guide: Segmentation) -> dict[Side, Image]:
+def masks_in(labels: LabelFile, guide: Segmentation, path: Path) -> dict[Side, Image]:
     """Each side's mask in the template's space: by name, else by number, else by place.
 
     `guide` is the built-in outline of the same scan.
     """
-    labels, masks = read_label_file(path, scan_to_template), {}
+    masks = {}
     with about(path):
         for side, own in guide.outlines.items():
             found = (

@@ -3,13 +3,17 @@
 import re
 from pathlib import Path
 
+import numpy as np
+
 from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.imaging.image import Array, Grid, Image
-from HippoADLib.imaging.reading import read_image
+from HippoADLib.imaging.scan_files import files_of_scan
 from HippoADLib.imaging.template import Side
 from HippoADLib.segmentation.first import filled, read_first_mesh
-from HippoADLib.segmentation.label_maps import read_masks
+from HippoADLib.segmentation.label_files import read_label_file
+from HippoADLib.segmentation.label_maps import masks_in
 from HippoADLib.segmentation.outline import Outline, Segmentation
+from HippoADLib.segmentation.subfields import files_of_both_sides
 from HippoADLib.surfaces.mesh import Mesh
 from HippoADLib.surfaces.subdivision import butterfly
 
@@ -17,7 +21,9 @@ from HippoADLib.surfaces.subdivision import butterfly
 SUBJECT_FILES = ("aparc.DKTatlas+aseg.deep.mgz", "aseg.mgz", "synthseg.mgz", "aseg.auto.mgz")
 SOURCE_BY_NAME = {"synthseg": "synthseg", r"\.deep\.": "fastsurfer", "aseg|wmparc": "freesurfer"}
 FIRST_MESHES: dict[Side, str] = {"left": "-L_Hipp_first.vtk", "right": "-R_Hipp_first.vtk"}
-_FIRST_ENDING = re.compile(r"(-[LR]_Hipp_first\.vtk|_all_\w+_firstseg\.nii(\.gz)?)$")
+_FIRST_ENDING = re.compile(
+    r"(-[LR]_Hipp_(first\.vtk|(first|corr)\.nii(\.gz)?)|_all_\w+_firstseg\.nii(\.gz)?)$"
+)
 
 
 def read_segmentation(
@@ -26,12 +32,23 @@ def read_segmentation(
     """`stored` is the scan's grid as its file has it; `guide` is its built-in segmentation."""
     with reading(path):
         file = _file_in(path) if path.is_dir() else path
-    if _FIRST_ENDING.search(file.name):
-        return _read_first(file, stored, scan_to_template, guide)
-    matches = (
-        name for pattern, name in SOURCE_BY_NAME.items() if re.search(pattern, file.name, re.I)
-    )
-    return _segmentation(next(matches, "label-map"), read_masks(file, scan_to_template, guide), {})
+        run = _first_run(file)
+    if run:
+        return _read_first(file, run, stored, scan_to_template, guide)
+    labels = read_label_file(file, scan_to_template)
+    masks = masks_in(labels, guide, file)
+    if labels.source:
+        for other in set(files_of_both_sides(file)) - {file}:
+            masks = masks_in(read_label_file(other, scan_to_template), guide, other) | masks
+    named = (name for words, name in SOURCE_BY_NAME.items() if re.search(words, file.name, re.I))
+    return _segmentation(labels.source or next(named, "label-map"), masks, {})
+
+
+def files_of_segmentation(path: Path) -> list[Path]:
+    """Every file whose content can change what is read. Raises `OSError` or `UnreadableError`."""
+    file = _file_in(path) if path.is_dir() else path
+    sides = files_of_both_sides(file)
+    return _first_run(file) or [each for side in sides for each in files_of_scan(side)]
 
 
 def _file_in(folder: Path) -> Path:
@@ -51,27 +68,46 @@ def _file_in(folder: Path) -> Path:
     return next(iter(runs.values()))
 
 
-def _read_first(
-    file: Path, stored: Grid, scan_to_template: Array, guide: Segmentation
-) -> Segmentation:
-    """Any one file of a run stands for all that exist: the label map and each side's mesh."""
+def _first_run(file: Path) -> list[Path]:
+    """If it is one of FIRST's files, all those of its run, for which it stands."""
+    if not _FIRST_ENDING.search(file.name):
+        return []
     prefix = _FIRST_ENDING.sub("", file.name)
-    run = [f for f in sorted(file.parent.iterdir()) if _FIRST_ENDING.sub("", f.name) == prefix]
-    labels = next((f for f in (file, *run) if "_firstseg" in f.name), None)
-    grid = read_image(labels).grid if labels else stored
+    own = (f for f in sorted(file.parent.iterdir()) if _FIRST_ENDING.search(f.name))
+    return [f for f in own if _FIRST_ENDING.sub("", f.name) == prefix]
+
+
+def _read_first(
+    file: Path, run: list[Path], stored: Grid, scan_to_template: Array, guide: Segmentation
+) -> Segmentation:
+    """FIRST's corrected labels are the masks. A mesh is filled only where a side has none."""
+    of_all = [f for f in (file, *run) if "_firstseg." in f.name][:1]
+    masks: dict[Side, Image] = {}
+    grid = stored
+    for path in of_all or [f for f in run if "_Hipp_corr." in f.name]:
+        labels = read_label_file(path, scan_to_template)
+        masks |= masks_in(labels, guide, path)
+        grid = labels.grid.moved(np.linalg.inv(scan_to_template))
     meshes = {}
     for side, ending in FIRST_MESHES.items():
-        if (path := file.with_name(prefix + ending)) in run:
+        for path in (f for f in run if f.name.endswith(ending)):
             own = read_first_mesh(path, grid).moved(scan_to_template)
             subdivide, faces = butterfly(own.faces)
             meshes[side] = Mesh(subdivide @ own.vertices, faces)
-    if labels:
-        return _segmentation("first", read_masks(labels, scan_to_template, guide), meshes)
-    return _segmentation("first", {side: filled(mesh) for side, mesh in meshes.items()}, meshes)
+    if not of_all:
+        masks |= {side: filled(mesh) for side, mesh in meshes.items() if side not in masks}
+    if not masks:
+        raise UnreadableError(
+            "this run of FIRST has no mesh and no corrected labels", "Run FIRST again", file
+        )
+    return _segmentation("first", masks, meshes)
 
 
 def _segmentation(source: str, masks: dict[Side, Image], meshes: dict[Side, Mesh]) -> Segmentation:
     return Segmentation(
         source,
-        {side: Outline.from_mask(side, mask, meshes.get(side)) for side, mask in masks.items()},
+        {
+            side: Outline.from_mask(side, mask, meshes.get(side))
+            for side, mask in sorted(masks.items())
+        },
     )

@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
 from HippoADLib.cohort.inputs import list_scans
 from HippoADLib.errors import HippoADError
+from HippoADLib.imaging.image import Image
+from Testing.helpers import saved
 
 
 def names(folder, *files):
@@ -52,3 +55,30 @@ def test_bids_tables_give_each_scan_its_age_and_sex(tmp_path):
     expected = [(70, "M"), (72, "M"), (60, "F"), (63, "F"), (None, "")]
     assert [(entry.age, entry.sex) for entry in entries] == expected
     assert list_scans([entries[3].image])[0].age_source == "BIDS"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ("p1/t1.nii p2/t1.vmr code/run.py", "p1_t1 p2"),
+        ("ann/t1.nii bob/t1.rar", "ann_t1 bob"),
+        ("a/p1/t1.nii a/p2/notes.txt a/p1/qc/x.png", "a_p1_t1 a_p2"),
+        ("p1.nii p1.json p2.vmr p3.hdr p4.zip readme", "p1 p3 p4 p2.vmr"),
+        ("template.nii p1/t1.nii", "p1_t1 template"),
+        ("t1.nii spm/c1t1.nii", "t1"),
+        ("sub-a/anat/sub-a_UNIT1.nii sub-b/func/sub-b_bold.nii", "sub-a_UNIT1 sub-b"),
+        ("anat/sub-a_ce-gad_T1w.nii anat/sub-a_T1w.nii anat/sub-a_part-phase_T1w.nii", "sub-a_T1w"),
+    ],
+)
+def test_everybody_gets_a_row_and_nothing_else_does(files, expected, tmp_path):
+    assert names(tmp_path, *files.split()) == expected.split()
+
+
+def test_label_files_beside_the_scans_are_no_scans(tmp_path):
+    scan = Image(np.random.default_rng(0).random((8, 8, 8)) * 999, np.eye(4))
+    mask = scan.with_data(np.pad(np.full((6, 6, 6), 17, np.uint8), 1))
+    for name in ("p1", "p2_mask", "p3_t1"):
+        saved(scan, tmp_path / f"{name}.nii")
+    for name in ("p1_left", "p3_hippocampus", "p4_seg"):
+        saved(mask, tmp_path / f"{name}.nii")
+    assert names(tmp_path) == ["p1", "p2_mask", "p3_t1", "p4_seg"]

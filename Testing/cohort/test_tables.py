@@ -185,3 +185,95 @@ def test_only_adni_and_aibl_have_a_code_for_a_missing_age(tmp_path):
     (tmp_path / "a.csv").write_text("id,image,age\np1,a.nii,-4\np2,b.nii,720\n")
     with pytest.raises(TableError, match=r"row 2, column age.*row 3, column age"):
         list_scans([tmp_path / "a.csv"])
+
+
+def column(name, cells, mark="\t"):
+    rows = [(f"p{n}", "scans/a.nii", "AD", "1", cell) for n, cell in enumerate(cells.split("|"))]
+    return "\n".join(map(mark.join, [("id", "image", "diagnosis", "event", name), *rows]))
+
+
+@pytest.mark.parametrize("mark", "\t;")
+@pytest.mark.parametrize(
+    "cells", ["1.047|365", "1,047|365", "1 047|365", "1'047|365.0", "1.047,0|365", "1047.0|365"]
+)
+def test_a_thousand_days_are_not_one(read, cells, mark):
+    months = [member.target[1] for member in read(column("time_days", cells, mark), "prognosis")]
+    assert months == pytest.approx([34.4, 12], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "expected"),
+    [
+        ("asf", "1.047|0.987", [1.047, 0.987]),
+        ("asf", "1.047|1.306", [1.047, 1.306]),
+        ("age", "74,512|80", [74.512, 80]),
+        ("age", "888M|>89", [74, 89]),
+        ("etiv", "1.047|987", "thousands"),
+        ("mmse", "30|29|28|25|22|-4", "code for a missing value"),
+        ("education", "8|10|12|16|20|99", "code for a missing value"),
+        ("weight", "60|70|75|80|90|99", [60, 70, 75, 80, 90, 99]),
+    ],
+)
+def test_a_covariate_is_read_by_its_own_column(read, name, cells, expected):
+    if isinstance(expected, str):
+        with pytest.raises(TableError, match=expected):
+            read(column(name, cells), covariates=[name])
+    else:
+        assert [
+            m.entry.values[name] for m in read(column(name, cells), covariates=[name])
+        ] == expected
+
+
+@pytest.mark.parametrize("cells", ["16.2|12.5|3", "27.5|4.2|6.1", "340|180|250"])
+def test_times_that_may_be_years_or_days_are_refused(read, cells):
+    with pytest.raises(HippoADError, match="may not be months"):
+        read(column("time", cells), "prognosis")
+    assert read(column("time", "6|6|6|12|24"), "prognosis")[4].target == (1, 24)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("names", [("Müller", "Möller"), ("O\u2019Neil", "Šmid"), ("é", "è")])
+def test_names_survive_each_of_excels_encodings(read, encoding, names):
+    text = "person,image,diagnosis\n{},scans/a.nii,AD\n{},scans/b.nii,CN\n".format(*names)
+    assert [m.person for m in read(text.encode(encoding))] == [name.casefold() for name in names]
+
+
+def test_a_later_sheet_never_beats_the_first(read, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, extra in ((book.active, []), (book.create_sheet("2019"), ["age"])):
+        sheet.append(["id", "image", "diagnosis", *extra])
+        sheet.append([sheet.title, "scans/a.nii", "AD"])
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(HippoADError, match='"Sheet" and "2019"'):
+        read(None, name="a.xlsx")
+    book["2019"].title = "old"
+    book.save(tmp_path / "a.xlsx")
+    assert read(None, name="a.xlsx")[0].entry.name == "Sheet"
+
+
+def test_patient_is_no_diagnosis(read):
+    with pytest.raises(TableError, match="write control, MCI or dementia"):
+        read(CLEAN.replace("dementia", "Patient"))
+
+
+def test_each_columns_range_and_unit_are_told(read, tmp_path):
+    read(CLEAN.replace("time", "time_days").replace("36", '"1,047"').replace("80", "old"))
+    assert read_cohort(tmp_path / "a.csv", "prognosis").readings == [
+        "diagnosis: 1 control, 1 dementia",
+        "event: 1 censored, 1 with an event",
+        "time_days: 12.5 to 1047 days",
+        "age: 74.5 to 74.5 years; 1 missing or not understood",
+        "sex: 1 F, 1 M",
+        "Follow-up: 0.4 to 34.4 months",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("filler", "cause"),
+    [("\n" * sheets.MAX_LINES, "lines"), (("," * 400 + "\n") * 25_000, "cells")],
+    ids=["lines", "cells"],
+)
+def test_a_table_of_too_many_lines_or_cells_is_refused_unparsed(read, filler, cause):
+    with pytest.raises(HippoADError, match=f"more than [\\d,]+ {cause}"):
+        read(CLEAN.replace("\n008", f"\n{filler}008"))
+    assert read(CLEAN + filler) == read(CLEAN)

@@ -1,10 +1,13 @@
+import gzip
 import locale
 import os
 import random
 import shutil
 import subprocess
 import sys
+import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pydicom
@@ -12,9 +15,19 @@ import pytest
 import SimpleITK as sitk
 
 from HippoADLib.cohort.inputs import list_scans
-from HippoADLib.errors import RefusalError
+from HippoADLib.errors import HippoADError, RefusalError
+from HippoADLib.imaging import archives, dicom_series
+from HippoADLib.imaging.image import Image
 from HippoADLib.imaging.reading import read_image, read_scan
 from HippoADLib.imaging.resampling import sample
+from HippoADLib.imaging.scan_files import files_of_scan
+from Testing.dicom_writing import AFFINE, SLICES, VOXELS, series, write
+from Testing.helpers import saved
+
+
+@pytest.fixture(autouse=True)
+def few_slices(monkeypatch):
+    monkeypatch.setattr(dicom_series, "MIN_SLICES", SLICES)
 
 
 @pytest.fixture
@@ -25,24 +38,138 @@ def real(data, tmp_path):
     return tmp_path / "real"
 
 
-def write_series(folder, number, description, slices=60, study=1):
-    """Tiny slices, each filled with its series' number."""
-    folder.mkdir(parents=True, exist_ok=True)
-    writer, before = sitk.ImageFileWriter(), locale.setlocale(locale.LC_ALL)
-    writer.KeepOriginalImageUIDOn()
-    for index in range(slices):
-        image = sitk.GetImageFromArray(np.full((4, 4), number, np.int16))
-        tags = {
-            "0008|0016": "1.2.840.10008.5.1.4.1.1.4", "0008|0060": "MR", "0008|103e": description,
-            "0020|000d": f"1.2.3.{study}", "0020|000e": f"1.2.3.{study}.{number}",
-            "0020|0011": str(number), "0020|0032": f"0\\0\\{index}",
-            "0020|0037": "1\\0\\0\\0\\1\\0",
-        }  # fmt: skip
-        for tag, value in tags.items():
-            image.SetMetaData(tag, value)
-        writer.SetFileName(folder / f"{number}-{index}.dcm")
-        writer.Execute(image)
-    locale.setlocale(locale.LC_ALL, before)  # which GDCM's writer resets
+def assert_is_the_t1(path):
+    image = read_image(path)
+    np.testing.assert_allclose(image.data, VOXELS, atol=1e-3)
+    np.testing.assert_allclose(image.affine, AFFINE, atol=1e-4)
+
+
+def other(number, description, **tags):
+    return series(number, description, VOXELS + 1, **tags)
+
+
+def test_a_series_lies_where_itk_puts_it(tmp_path):
+    write(series(), tmp_path)
+    assert_is_the_t1(tmp_path)
+    itk = sitk.ReadImage(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(tmp_path)))
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(itk).T, VOXELS)
+    corner = np.multiply(itk.TransformIndexToPhysicalPoint((3, 2, 5)), (-1, -1, 1))
+    np.testing.assert_allclose(corner, AFFINE[:3] @ (3, 2, 5, 1), atol=1e-4)
+
+
+def with_own_uids(slices):
+    for each in slices:
+        each.SeriesInstanceUID = each.StudyInstanceUID = each.SOPInstanceUID
+    return slices
+
+
+def with_own_slopes(slices):
+    for factor, each in enumerate(slices, 1):
+        each.PixelData = (each.pixel_array * factor + 7).astype("<u2").tobytes()
+        each.RescaleSlope, each.RescaleIntercept = f"{1 / factor:.9f}", f"{-7 / factor:.9f}"
+    return slices
+
+
+EXPORTS = {
+    "echoes": lambda: [*other(1, "T1", EchoTime=5), *series(EchoTime=2)],
+    "phase": lambda: [*other(1, "T1", ImageType=["ORIGINAL", "PRIMARY", "P"]), *series()],
+    "localiser": lambda: [other(1, "T1", ImageOrientationPatient=[1, 0, 0, 0, 1, 0])[0], *series()],
+    "twice": lambda: [*series(), *series()[2:]],
+    "uids": lambda: with_own_uids(series()),
+    "slopes": lambda: with_own_slopes(series()),
+    "pre gad": lambda: [*series(5, "t1 pre gad"), *other(9, "t1", ContrastBolusAgent="Dotarem")],
+    "agent in all": lambda: [
+        *series(5, "T1 PRE", ContrastBolusAgent="GAD"),
+        *other(9, "T1", ContrastBolusAgent="GAD"),
+    ],
+    "no agent": lambda: series(5, "T1 w/o contrast", ContrastBolusAgent="NONE"),
+    "+C": lambda: [*series(5, "BRAVO"), *other(9, "BRAVO+C"), *other(10, "T1_postgad")],
+    "mp2rage": lambda: [
+        *other(2, "mp2rage_INV1"),
+        *other(3, "mp2rage_INV2"),
+        *series(4, "mp2rage_UNI_Images", ImageType=["DERIVED", "PRIMARY", "M", "UNI"]),
+        *other(5, "mp2rage_T1_Images", ImageType=["DERIVED", "PRIMARY", "T1 MAP"]),
+    ],
+    "distortion": lambda: [*other(2, "MPRAGE_ND"), *series(3, "MPRAGE")],
+    "reformat": lambda: [*series(), *other(2, "T1", ImageType=["DERIVED", "SECONDARY", "MPR"])],
+}
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_the_t1_is_found_in_what_scanners_export(export, tmp_path):
+    assert_is_the_t1(write(EXPORTS[export](), tmp_path))
+
+
+def test_any_packing_and_any_name_serve(tmp_path):
+    folder = write([*series(), *other(2, "FLAIR")], tmp_path / "p" / "DICOM", ".MR.{}.dcm.x")
+    (tmp_path / "p" / "DICOMDIR").write_bytes(bytes(500))
+    assert_is_the_t1(tmp_path / "p" / "DICOMDIR")
+    assert_is_the_t1(folder / ".MR.3.dcm.x")
+    assert len(files_of_scan(folder / ".MR.3.dcm.x")) == SLICES
+    for file in folder.iterdir():
+        file.write_bytes(gzip.compress(file.read_bytes()))
+    assert_is_the_t1(folder)
+    assert_is_the_t1(Path(shutil.make_archive(tmp_path / "download", "zip", tmp_path / "p")))
+
+
+@pytest.mark.parametrize("syntax", ["JPEG", "JPEG2000"])
+def test_compressed_slices_are_decoded_from_a_copy_without_names(syntax, tmp_path, monkeypatch):
+    voxels, before = np.kron(VOXELS, np.ones((16, 16, 1), int)), locale.setlocale(locale.LC_ALL)
+    for file in write(series(voxels=voxels), tmp_path).iterdir():
+        writer = sitk.ImageFileWriter()
+        writer.KeepOriginalImageUIDOn()
+        writer.SetImageIO("GDCMImageIO")
+        writer.SetCompressor(syntax)
+        writer.Execute(sitk.ReadImage(file), str(file), True, -1)
+        locale.setlocale(locale.LC_ALL, before)  # which GDCM's writer resets
+        assert pydicom.dcmread(file).file_meta.TransferSyntaxUID.is_compressed
+    copies, read = [], sitk.ReadImage
+    monkeypatch.setattr(
+        sitk, "ReadImage", lambda f, **how: copies.append(Path(f).read_bytes()) or read(f, **how)
+    )
+    np.testing.assert_array_equal(read_image(tmp_path).data, voxels)
+    assert copies and not any(b"CANARY" in copy for copy in copies)
+
+
+@pytest.mark.parametrize(
+    ("slices", "cause"),
+    [
+        (lambda: series(9, "T1", ContrastBolusAgent="GADOVIST"), "after contrast agent"),
+        (lambda: series(9, "mp2rage_INV2"), "UNI"),
+        (lambda: series(ImageOrientationPatient=None), "orientation"),
+        (lambda: series(PixelSpacing=None), "size of the voxels"),
+        (lambda: series(ImagePositionPatient=None), "position"),
+        (lambda: [*series(), *other(1, "T1")], "several volumes"),
+        (lambda: [*series(), *other(1, "T1", PatientID="2")], "more than one examination"),
+        (lambda: series(PixelData=b"00"), "damaged"),
+        (lambda: series(Rows=2000, Columns=2000), "damaged"),
+    ],
+)
+def test_what_would_be_a_guess_is_refused(slices, cause, tmp_path):
+    with pytest.raises(HippoADError, match=cause):
+        read_image(write(slices(), tmp_path))
+
+
+def test_the_header_gives_the_series_age_sex_and_date(tmp_path):
+    facts = read_scan(write(series(7, PatientAge="074Y", PatientSex="F"), tmp_path / "a")).dicom
+    assert (facts.series, facts.age, facts.sex, str(facts.date)) == (7, 74, "F", "2020-01-31")
+    assert "2020" not in repr(facts)
+    for tags, age in (({"PatientBirthDate": "19500601"}, 69), ({"PatientAge": "000Y"}, None)):
+        assert read_scan(write(series(**tags), tmp_path / "b")).dicom.age == age
+
+
+def test_a_zip_has_limits_and_writes_nowhere_else(tmp_path, monkeypatch):
+    scan = saved(Image(VOXELS, AFFINE), tmp_path / "t1.nii").read_bytes()
+    (tmp_path / "a" / "b" / "temporary").mkdir(parents=True)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "a" / "b" / "temporary"))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("../../out.nii", scan)
+        archive.writestr("../../out.nii/../../x", bytes(2**20))
+    assert_is_the_t1(tmp_path / "a.zip")
+    assert [path.name for path in (tmp_path / "a").rglob("*")] == ["b", "temporary"]
+    monkeypatch.setattr(archives, "SMALL_BYTES", 2**19)
+    with pytest.raises(RefusalError, match="unpacks to more than"):
+        read_image(tmp_path / "a.zip")
 
 
 def test_order_and_stray_files_change_nothing_and_a_missing_slice_is_refused(real):
@@ -62,24 +189,29 @@ def test_order_and_stray_files_change_nothing_and_a_missing_slice_is_refused(rea
 
 
 def test_the_one_t1_is_taken_and_two_are_listed_without_their_descriptions(tmp_path):
-    write_series(tmp_path, 1, "t1_localizer", slices=3)
-    write_series(tmp_path, 2, "MPRAGE of Mrs Canary")
-    write_series(tmp_path / "more", 3, "t2_space_flair")
-    write_series(tmp_path / "more", 4, "T1 post Gd")
-    assert set(read_image(tmp_path).data.flat) == {2}
-    write_series(tmp_path, 5, "MPRAGE repeat")
-    with pytest.raises(RefusalError, match=r"2 \(60 slices of 4 by 4, T1\).*--series") as raised:
+    write([*other(1, "t1_localizer")[:3], *series(2, "MPRAGE of Mrs Canary")], tmp_path)
+    write([*other(3, "t2_space_flair"), *other(4, "T1 post Gd")], tmp_path / "more")
+    assert_is_the_t1(tmp_path)
+    write(other(5, "MPRAGE repeat"), tmp_path / "again")
+    with pytest.raises(RefusalError, match=r"2 \(6 slices of 4 by 3, T1\).*--series") as raised:
         read_image(tmp_path)
     assert "Canary" not in str(raised.value)
-    assert set(read_scan(tmp_path, series=5).image.data.flat) == {5}
+    np.testing.assert_array_equal(read_scan(tmp_path, series=4).image.data, VOXELS + 1)
 
 
 def test_a_folder_of_examinations_gives_a_scan_for_each(tmp_path):
     for study, person in enumerate(("p1", "p2"), 1):
         for number in (1, 2):
-            write_series(tmp_path / person / f"s{number}", number, "T1", slices=2, study=study)
+            slices = series(number, StudyInstanceUID=f"1.2.{study}")
+            write(slices, tmp_path / person / f"s{number}", ".{}.gz")
     assert [entry.name for entry in list_scans([tmp_path])] == ["p1", "p2"]
     assert [entry.name for entry in list_scans([tmp_path / "p1"])] == ["p1"]
+
+
+def test_people_whose_slices_share_a_folder_get_a_scan_each(tmp_path):
+    write([*other(1, "FLAIR"), *series(2), *other(2, "T1", PatientID="2")], tmp_path)
+    scans = [read_image(entry.image).data for entry in list_scans([tmp_path])]
+    assert sorted(int((scan - VOXELS).max()) for scan in scans) == [0, 1]
 
 
 def test_no_output_or_log_names_the_patient(real, tmp_path):
@@ -100,24 +232,28 @@ def test_enhanced_frames_are_placed_by_their_own_positions(real, tmp_path):
         assert sample(expected, point[None], order=0) == itk[index]
         assert expected.grid.contains(point)
 
-    def with_frames(order):
+    def with_frames(order, name="changed.dcm", slope=1):
         header = pydicom.dcmread(file)
-        header.PixelData = header.pixel_array[order].tobytes()
+        header.PixelData = (header.pixel_array[order] * slope).tobytes()
+        for frame in header.PerFrameFunctionalGroupsSequence:
+            frame.PixelValueTransformationSequence[0].RescaleSlope = 1 / slope
         frames, header.NumberOfFrames = header.PerFrameFunctionalGroupsSequence, len(order)
         header.PerFrameFunctionalGroupsSequence = [frames[n] for n in order]
-        header.save_as(tmp_path / "changed.dcm")
-        return read_image(tmp_path / "changed.dcm")
+        header.save_as(tmp_path / name)
+        return read_image(tmp_path / name)
 
     shuffled = with_frames(random.Random(0).sample(range(96), 96))
     np.testing.assert_array_equal(shuffled.data, expected.data)
     np.testing.assert_array_equal(shuffled.affine, expected.affine)
     with pytest.raises(RefusalError, match="missing"):
         with_frames([n for n in range(96) if n != 5])
+    with_frames(range(40))
+    np.testing.assert_array_equal(with_frames(range(40, 96), "rest.dcm", 2).data, expected.data)
 
 
 def test_strays_hide_no_examination(tmp_path):
-    write_series(tmp_path / "p1", 1, "T1", slices=2)
+    write(series(), tmp_path / "p1")
     for name in ("old.nii.gz", os.fsdecode(b"0 M\xfcller")):
         (tmp_path / "p1" / name).write_text("stray")
     assert [entry.name for entry in list_scans([tmp_path])] == ["p1_old", "p1"]
-    assert read_image(tmp_path / "p1").data.shape == (4, 4, 2)
+    assert_is_the_t1(tmp_path / "p1")

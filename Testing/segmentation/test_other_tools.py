@@ -8,7 +8,7 @@ from HippoADLib.imaging.image import Grid, transform_points
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.resampling import resample, sample, smooth
 from HippoADLib.segmentation.first import filled, read_first_mesh
-from HippoADLib.segmentation.other_tools import read_segmentation
+from HippoADLib.segmentation.other_tools import files_of_segmentation, read_segmentation
 from HippoADLib.surfaces.mesh import Mesh
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 from HippoADLib.workflows.extract import extract
@@ -205,3 +205,43 @@ def test_firsts_own_vertices_are_kept_and_subdivided(read, subject, labels, with
         np.testing.assert_allclose(outline.mesh.vertices[:732], coarse[side], atol=1e-3)
     (result,) = extract(resources.SAMPLE_SCAN, tmp_path / "out", Options(segmentation=tmp_path))
     assert result.status == "ok", result.message
+
+
+@pytest.mark.parametrize(
+    ("name", "sides", "numbers", "source"),
+    [
+        ("{}.hippoAmygLabels-T1.v21.mgz", ("lh", "rh"), (226, 233, 237), "freesurfer-subfields"),
+        ("sub-1_hemi-{}_desc-subfields_dseg.nii", "LR", (1, 2, 7), "hippunfold"),
+    ],
+)
+def test_subfields_are_merged(read, subject, labels, name, sides, numbers, source, tmp_path):
+    box = labels.cropped(np.s_[40:140, 70:140, 30:95])
+    for side, label in zip(sides, (17, 53), strict=True):
+        parts = np.resize(np.repeat(numbers, 5), box.data.shape[1])[:, None] * (box.data == label)
+        if numbers[0] > 200:
+            parts[15:85, 62:68, 15:25], parts[20:80, 20:40, 50:52] = 7001, 215
+        saved(box.with_data(parts.astype(np.int32)), tmp_path / name.format(side))
+    found = read(tmp_path / name.format(sides[1]))
+    assert found.source == source
+    assert_like_built_in(found, subject)
+    assert len(files_of_segmentation(tmp_path / name.format(sides[1]))) == 2
+
+
+@pytest.mark.parametrize(("top", "kind"), [(1, np.float32), (255, np.uint8)])
+def test_a_soft_mask_is_cut_at_one_half(read, subject, labels, top, kind, tmp_path):
+    box = labels.cropped(np.s_[40:140, 70:140, 30:95])
+    soft = smooth(box.with_data((box.data > 0).astype(np.float32)), 0.6)
+    path = saved(soft.with_data((soft.data * top).astype(kind)), tmp_path / "a.nii")
+    assert_like_built_in(read(path), subject)
+
+
+def test_firsts_corrected_mask_outranks_its_mesh(read, subject, labels, tmp_path):
+    vertices = subject.outline("left").mesh.moved(subject.scan.template_to_scan).vertices[:732]
+    shrunk = Mesh(0.9 * vertices + 0.1 * vertices.mean(0), load_template_mesh().coarse.faces)
+    write_as_first(shrunk, subject.stored, tmp_path / "s1-L_Hipp_first.vtk")
+    corrected = saved(relabelled(labels, 17, 0), tmp_path / "s1-L_Hipp_corr.nii")
+    for path in (tmp_path / "s1-L_Hipp_first.vtk", corrected):
+        found = read(path)
+        assert (found.source, len(found.outlines["left"].mesh.vertices)) == ("first", 2922)
+        assert_like_built_in(found, subject, ("left",))
+    assert corrected in files_of_segmentation(tmp_path)
