@@ -6,11 +6,11 @@ import pytest
 from HippoADLib import resources
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.imaging.reading import read_image
+from HippoADLib.pipeline.examination import load_subject
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.predict import predict
 from HippoADLib.workflows.simulate import simulate
-from HippoADLib.workflows.subjects import load_subject
 from HippoADLib.workflows.train import train
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

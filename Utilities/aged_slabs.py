@@ -12,11 +12,10 @@ from scipy import ndimage
 
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.simulation import depth_inside, facing_horn, peeled
+from HippoADLib.execution.workers import Compute, Workers
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.imaging.writing import write_nifti
-from HippoADLib.workflows.options import Options
-from HippoADLib.workflows.subjects import load_subject
-from HippoADLib.workflows.workers import Workers
+from HippoADLib.pipeline.examination import load_subject
 
 COPIES = 3
 WARP_VOXELS, WARP_SIGMA_VOXELS = 1.0, 7
@@ -25,12 +24,12 @@ WARP_VOXELS, WARP_SIGMA_VOXELS = 1.0, 7
 def aged_copies(slabs: Sequence[Entry], folder: Path) -> list[Entry]:
     """Each slab, and then its copies."""
     folder.mkdir(parents=True, exist_ok=True)
-    with Workers(Options(), most=8) as workers:
+    with Workers(Compute(), most=8) as workers:
         found = workers.map(_copies, [(n, slab, folder.absolute()) for n, slab in enumerate(slabs)])
         return [entry for entries in found for entry in entries or ()]
 
 
-def _copies(item: tuple[int, Entry, Path], _listener: object) -> list[Entry]:
+def _copies(item: tuple[int, Entry, Path]) -> list[Entry]:
     number, slab, folder = item
     subject, random = load_subject(slab), np.random.default_rng(number)
     image = subject.scan.image

@@ -14,3 +14,5 @@ DEVICES = ("auto", "cpu", "cuda", "mps")
 SCALINGS = ("default", "paper")
 SURFACES = ("mesh", "marching-cubes")
 MAX_FOLDS = 50
+# Sixteen times the paper's point cloud.
+MAX_POINTS = 16_384

@@ -8,10 +8,9 @@ from typing import Any
 
 from HippoADLib import __version__, resources
 from HippoADLib.catalogue import choices
-from HippoADLib.cohort import values
-from HippoADLib.cohort.columns import standard_name
-from HippoADLib.imaging.formats import axis_letters
+from HippoADLib.errors import UsageError
 from HippoADLib.results.result import RESEARCH_USE
+from HippoADLib.workflows.validation import checked
 
 Add = Callable[..., Any]
 SCAN_COMMANDS = ("segment", "extract", "predict")
@@ -36,7 +35,8 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     words, command = sys.argv[1:] if words is None else words, commands.choices[name]
     arguments = command.parse_intermixed_args(words[1:], argparse.Namespace(command=name))
     if name in SCAN_COMMANDS:
-        arguments.scans += [resources.SAMPLE_SCAN] * arguments.sample
+        if arguments.sample:
+            arguments.scans.append(resources.SAMPLE_SCAN)
         if not arguments.scans:
             command.error("name a scan, or give --sample")
     return arguments
@@ -50,23 +50,25 @@ def _scans(add: Add) -> None:
     add("--sample", action="store_true", help="the bundled sample scan")
     add("--segmentation", type=Path, metavar="PATH",
         help="another tool's outline, in place of the built-in one")
+    add("--corrected", action="store_true",
+        help="the segmentation is the built-in outline, corrected by hand")
     add("--save-images", action="store_true",
         help="also write the conformed and the registered whole image")
 
 
 def _recipe(add: Add) -> None:
-    add("--scaling", choices=choices.SCALINGS, default="default",
+    add("--scaling", **_checked("scaling", choices.SCALINGS), default="default",
         help="of intensities: robust percentiles, or the paper's minimum to maximum")
-    add("--surface", choices=choices.SURFACES, default="mesh",
+    add("--surface", **_checked("surface", choices.SURFACES), default="mesh",
         help="what the point cloud is drawn from (default: mesh)")
-    add("--seed", type=_whole(0), default=0, metavar="N", help="of the point cloud's draw")
+    add("--seed", **_checked("seed"), default=0, help="of the point cloud's draw")
 
 
 def _models(add: Add) -> None:
     add("--model", action="append", default=[], metavar="FILE_OR_NAME",
         help=f"a .hippoad file or a bundled name; repeatable (default: {resources.DEFAULT_MODEL})")
-    add("--covariates", dest="values", type=_explained(_values), default={},
-        metavar="NAME=VALUE,...", help="for a model that needs them, such as age=74,sex=F")
+    add("--covariates", dest="values", **_checked("covariate_values", metavar="NAME=VALUE,..."),
+        default={}, help="for a model that needs them, such as age=74,sex=F")
 
 
 def _model(add: Add) -> None:
@@ -79,7 +81,7 @@ def _source(add: Add) -> None:
 
 
 def _baseline(add: Add) -> None:
-    add("--baseline", choices=choices.SALIENCY_BASELINES, default=choices.SALIENCY_BASELINES[0],
+    add("--baseline", **_checked("baseline", choices.SALIENCY_BASELINES), default="mean",
         help="what a box's saliency is measured from (default: the controls' mean)")
 
 
@@ -88,51 +90,54 @@ def _cohort(add: Add) -> None:
         help="a .csv, .tsv or .xlsx table, plain or from ADNI, AIBL or OASIS, or a BIDS data set")
     add("--images", type=Path, metavar="DIR",
         help="where to find the scans by ID, if the table names none (default: beside it)")
-    add("--mci", choices=choices.MCI, default="", help="what MCI counts as in a diagnosis study")
+    add("--mci", **_checked("mci", choices.MCI),
+        help="what MCI counts as in a diagnosis study")
     add("--cache", type=Path, metavar="DIR",
         help="for representations and checkpoints; runs can share one (default: in the output)")
 
 
 def _plan(add: Add) -> None:
-    add("--task", choices=choices.TASKS, default=choices.TASKS[0], help="default: %(default)s")
-    add("--representation", type=_some_of((*choices.REPRESENTATIONS, "all")), default=["all"],
-        metavar="NAME[,NAME]|all", help=f"{', '.join(choices.REPRESENTATIONS)} (default: all)")
-    add("--preset", choices=choices.PRESETS, default=choices.PRESETS[0],
+    add("--task", **_checked("task", choices.TASKS), default=choices.TASKS[0],
         help="default: %(default)s")
-    add("--sides", choices=choices.SIDES, help="default: both, and left for the paper's preset")
-    add("--covariates", type=_names, default=[], metavar="COLUMN,...",
+    add("--representation", **_checked("representations", metavar="NAME[,NAME]|all"),
+        default=["all"], help=f"{', '.join(choices.REPRESENTATIONS)} (default: all)")
+    add("--preset", **_checked("preset", choices.PRESETS), default=choices.PRESETS[0],
+        help="default: %(default)s")
+    add("--sides", **_checked("sides", choices.SIDES), default=(),
+        help="default: both, and left for the paper's preset")
+    add("--covariates", **_checked("covariates", metavar="COLUMN,..."), default=[],
         help="columns that join each network, such as age,sex")
-    add("--network", type=_some_of(choices.NETWORKS), default=[], metavar="NAME[,NAME]",
+    add("--network", **_checked("networks", metavar="NAME[,NAME]"), default=[],
         help="for the boxes: resnet (default), convnet, or both to compare them")
-    add("--augmentation", type=_some_of(choices.AUGMENTATIONS), default=[], metavar="NAME[,NAME]",
+    add("--augmentation", **_checked("augmentations", metavar="NAME[,NAME]"), default=[],
         help="for the boxes: mild, paper or none; several are compared (default: the preset's)")
-    add("--epochs", type=_whole(1), metavar="N", help="at most (default: the preset's)")
-    add("--folds", type=_whole(2, choices.MAX_FOLDS), default=5, metavar="N", help="default: 5")
-    add("--seed", type=_whole(0), default=0, metavar="N", help="of the folds and the training")
+    add("--epochs", **_checked("epochs"), help="at most (default: the preset's)")
+    add("--folds", **_checked("folds"), default=5, help="default: 5")
+    add("--seed", **_checked("seed"), default=0, help="of the folds and the training")
     add("--check", action="store_true", help="only say what the table holds, and what is wrong")
 
 
 def _simulation(add: Add) -> None:
-    add("--subjects", type=_whole(1), default=120, metavar="N", help="default: %(default)s")
-    add("--effect", type=float, default=1.0, metavar="X",
+    add("--subjects", **_checked("subjects"), default=120, help="default: %(default)s")
+    add("--effect", **_checked("effect", metavar="X"), default=1.0,
         help="of the planted atrophy, from 0 for none to 2 (default: 1)")
-    add("--seed", type=_whole(0), default=0, metavar="N", help="other seeds give other people")
+    add("--seed", **_checked("seed"), default=0, help="other seeds give other people")
 
 
 def _reading(add: Add) -> None:
     add("--aligned", action="store_true",
         help="the images are corrected and in template space already")
-    add("--axes", type=_explained(axis_letters), metavar="LETTERS",
+    add("--axes", **_checked("axes", metavar="LETTERS"),
         help="for images with no orientation: where each index runs to, such as ASL")
-    add("--series", type=_whole(0), metavar="N", help="the number of the DICOM series to take")
-    add("--device", choices=choices.DEVICES, default="auto",
+    add("--series", **_checked("series"), help="the number of the DICOM series to take")
+    add("--device", **_checked("device", choices.DEVICES), default="auto",
         help="auto takes a CUDA GPU for train, evaluate and explain, and else the CPU")
 
 
 def _running(add: Add) -> None:
     add("--out", type=Path, default=Path("hippoad-results"), metavar="DIR",
         help="default: %(default)s")
-    add("--jobs", type=_whole(1), metavar="N", help="processes (default: one for each core)")
+    add("--jobs", **_checked("jobs"), help="processes (default: one for each core)")
     add("--scheduler", default="", metavar="ADDRESS",
         help="of a Dask cluster that shares this file system")
     add("--json", action="store_true", help="report progress and results as JSON lines")
@@ -156,42 +161,13 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[Add], None]]]] = {
 # fmt: on
 
 
-def _explained(parse_text: Callable[[str], Any]) -> Callable[[str], Any]:
+def _checked(name: str, known: Sequence[str] = (), metavar: str = "N") -> dict[str, Any]:
+    """The keywords that hold an option to the rule of this name."""
+
     def convert(text: str) -> Any:
         try:
-            return parse_text(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(f'"{text}": {error}') from error
+            return checked(name, text)
+        except UsageError as error:
+            raise argparse.ArgumentTypeError(f'"{text}": {error.remedy}') from error
 
-    return convert
-
-
-def _whole(low: int, high: int = 2**31) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not low <= int(text) <= high:
-            raise argparse.ArgumentTypeError(f"must be from {low} to {high}")
-        return int(text)
-
-    return whole_number
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
-
-
-def _some_of(known: Sequence[str]) -> Callable[[str], list[str]]:
-    def names(text: str) -> list[str]:
-        found = _names(text.lower())
-        if not found or set(found) - set(known):
-            raise argparse.ArgumentTypeError(f"choose among {', '.join(known)}")
-        return found
-
-    return names
-
-
-def _values(text: str) -> dict[str, float]:
-    pairs = [pair.partition("=") for pair in _names(text)]
-    if not all(value for _, _, value in pairs):
-        raise ValueError("write it as age=74.5,sex=F")
-    cells = {standard_name(name): value.strip() for name, _, value in pairs}
-    return {n: values.sex(cell) if n == "sex" else values.number(cell) for n, cell in cells.items()}
+    return {"type": convert, "metavar": "|".join(known) or metavar}

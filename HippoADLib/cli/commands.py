@@ -12,7 +12,7 @@ from HippoADLib.workflows.options import Options
 def _segment(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.segment import segment
 
-    return printer.summary(segment(given.scans, given.out, options), given.out)
+    return printer.summary(segment(given.scans, given.out, options, listener=printer), given.out)
 
 
 def _extract(given: Namespace, options: Options, printer: TextPrinter) -> bool:
@@ -20,14 +20,22 @@ def _extract(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.extract import extract
 
     recipe = Recipe(scaling=given.scaling, surface=given.surface, seed=given.seed)
-    return printer.summary(extract(given.scans, given.out, options, recipe), given.out)
+    return printer.summary(
+        extract(given.scans, given.out, options, recipe, listener=printer), given.out
+    )
 
 
 def _predict(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.predict import predict
 
     results = predict(
-        given.scans, given.out, options, given.model, given.any_source, given.baseline
+        given.scans,
+        given.out,
+        options,
+        given.model,
+        given.any_source,
+        given.baseline,
+        listener=printer,
     )
     return printer.summary(results, given.out)
 
@@ -36,12 +44,11 @@ def _train(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.check import check
     from HippoADLib.workflows.plan import Plan
 
-    sides: Any = {None: (), "both": ("left", "right")}.get(given.sides, (given.sides,))
     plan = Plan(
         task=given.task,
         representations=given.representation,
         preset=given.preset,
-        sides=sides,
+        sides=given.sides,
         covariates=given.covariates,
         networks=given.network,
         augmentations=given.augmentation,
@@ -51,29 +58,33 @@ def _train(given: Namespace, options: Options, printer: TextPrinter) -> bool:
         selection=_selection(given),
     )
     if given.check:
-        return bool(check(given.cohort, plan, options))
+        return bool(check(given.cohort, plan, options, listener=printer))
     check(given.cohort, plan)  # so that a wrong cell is named before torch is loaded
     from HippoADLib.workflows.train import train
 
-    return printer.study(train(given.cohort, given.out, plan, options, given.cache), given.out)
+    return printer.study(
+        train(given.cohort, given.out, plan, options, given.cache, listener=printer), given.out
+    )
 
 
 def _evaluate(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.evaluate import evaluate
 
-    return printer.study(evaluate(*_on_cohort(given, options)), given.out)
+    return printer.study(evaluate(*_on_cohort(given, options), listener=printer), given.out)
 
 
 def _explain(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.explain import explain
 
-    return printer.study(explain(*_on_cohort(given, options), baseline=given.baseline), given.out)
+    return printer.study(
+        explain(*_on_cohort(given, options), baseline=given.baseline, listener=printer), given.out
+    )
 
 
 def _simulate(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.simulate import simulate
 
-    table = simulate(given.out, given.subjects, given.effect, given.seed, options)
+    table = simulate(given.out, given.subjects, given.effect, given.seed, options, listener=printer)
     printer.note(f"{given.subjects} simulated people are in {table}")
     return True
 
@@ -89,7 +100,7 @@ def list_models() -> int:
 def _selection(given: Namespace) -> Any:
     from HippoADLib.cohort.cohort import Selection
 
-    return Selection(given.images, given.mci)
+    return Selection(given.images, given.mci or "")
 
 
 def _on_cohort(given: Namespace, options: Options) -> tuple[Any, Any, Any, Any, Any, Any, Any]:

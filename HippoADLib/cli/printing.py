@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from HippoADLib.errors import TableError
+from HippoADLib.execution.listener import Listener
 from HippoADLib.results import files, wording
 from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import Result
@@ -34,7 +35,7 @@ class Clock:
         return spent * (1 - done) / (done - self._from)
 
 
-class TextPrinter:
+class TextPrinter(Listener):
     def __init__(self) -> None:
         self._clock, self._printed = Clock(), time.monotonic()
 
@@ -48,15 +49,11 @@ class TextPrinter:
     def note(self, text: str) -> None:
         print(text, flush=True)
 
-    def epochs(self, model: str, fold: int, history: list[dict[str, Any]]) -> None:
-        """The report has the learning curves."""
-
     def result(self, result: Result) -> None:
         if result.status != "ok":
             self._complain(f"{result.status}: {result.message}")
             return
-        volumes = ((side, result.measurements[f"{side}_mm3"]) for side in ("left", "right"))
-        parts = [f"{side} {volume:,.0f} mm³" for side, volume in volumes if volume]
+        parts = [f"{label.lower()} {value}" for label, value in wording.headline_rows(result)]
         parts += [
             f"score {p['score']:.2f} ({labelled_name(p['model'])})" for p in result.predictions
         ]
@@ -87,7 +84,7 @@ class TextPrinter:
 
     def _summarise(self, done: Sequence[Result], count: int, out: Path) -> None:
         for prediction in done[0].predictions:
-            own = [f"{wording.score_sentence(prediction)}."] * (count == 1)
+            own = [f"{wording.score_sentence(prediction)}."] if count == 1 else []
             print("", *own, *wording.model_sentences(prediction["model"]), sep="\n")
         page = out / done[0].id / files.REPORT if count == 1 else out / files.CONTACT_SHEET
         print(f"\n{len(done)} of {count} done. The results are in {out}")

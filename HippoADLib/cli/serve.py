@@ -1,6 +1,7 @@
 """Slicer's worker: it runs one command after another, and so imports its libraries only once.
 
-Each line of the standard input is a command's words, as a JSON list.
+Each line of the standard input is a command's words, as a JSON list. Tracebacks go to the standard
+error, for Slicer's log.
 """
 
 import contextlib
@@ -8,18 +9,24 @@ import io
 import json
 import sys
 
-from HippoADLib.cli.main import main
-from HippoADLib.workflows.workers import end_with
+from HippoADLib.cli.arguments import parse
+from HippoADLib.cli.main import WRONG_USAGE, execute
+from HippoADLib.execution.process_pool import end_with
 
 
 def serve(slicer_process: int) -> None:
     end_with(slicer_process)
     for line in sys.stdin:
-        usage = io.StringIO()
-        try:
-            with contextlib.redirect_stderr(usage):
-                status = main([*json.loads(line), "--json"])
-        except SystemExit:
-            status, complaint = 2, usage.getvalue().strip().rpartition("error: ")[2]
-            print(json.dumps({"event": "error", "message": complaint}))
-        print(json.dumps({"event": "exit", "status": status}), flush=True)
+        print(json.dumps({"event": "exit", "status": _run(json.loads(line))}), flush=True)
+
+
+def _run(words: list[str]) -> int:
+    usage = io.StringIO()
+    try:
+        with contextlib.redirect_stderr(usage):
+            arguments = parse([*words, "--json", "--verbose"])
+    except SystemExit:
+        complaint = usage.getvalue().strip().rpartition("error: ")[2]
+        print(json.dumps({"event": "error", "message": complaint}))
+        return WRONG_USAGE
+    return execute(arguments)

@@ -27,6 +27,8 @@ class Entry:
     age_source: str = ""
     sex_source: str = ""
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    # The tool that first drew `segmentation`, where its file's name does not tell.
+    segmentation_source: str = ""
 
     @property
     def source(self) -> str:

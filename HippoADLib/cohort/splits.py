@@ -31,11 +31,13 @@ class Fold:
     usual_imbalance: float
 
 
-def group_scans(*marks: Sequence[Hashable]) -> Array:
-    """A person's number for each scan. Scans that share any mark, or are linked so, share it."""
+def group_scans(*identifiers: Sequence[Hashable]) -> Array:
+    """A person's number for each scan. Scans that are linked by any identifier share it."""
     nodes: dict[Hashable, int] = {}
-    ends = [[nodes.setdefault((k, m), len(nodes)) for m in each] for k, each in enumerate(marks)]
-    links = (np.ones(np.size(ends)), (np.tile(ends[0], len(marks)), np.ravel(ends)))
+    ends = [
+        [nodes.setdefault((k, m), len(nodes)) for m in each] for k, each in enumerate(identifiers)
+    ]
+    links = (np.ones(np.size(ends)), (np.tile(ends[0], len(identifiers)), np.ravel(ends)))
     graph = sparse.csr_array(links, shape=(len(nodes), len(nodes)))
     return np.asarray(connected_components(graph, directed=False)[1][ends[0]])
 
@@ -69,15 +71,15 @@ def _standardised(confounders: Array) -> Array:
 
 
 def _best_partition(
-    strata: Array, confounders: Array, count: int, judged: int, random: np.random.Generator
+    strata: Array, confounders: Array, count: int, scored: int, random: np.random.Generator
 ) -> tuple[Array, Array, float]:
-    """Each person's part, the gaps of the first `judged` parts, and the usual worst gap."""
+    """Each person's part, the gaps of the first `scored` parts, and the usual worst gap."""
     if not confounders.size:
-        return _dealt(strata, count, 1, random)[0], np.zeros(judged), 0.0
+        return _dealt(strata, count, 1, random)[0], np.zeros(scored), 0.0
     best, best_gaps, worst = np.zeros(0), np.full(1, np.inf), []
     for _ in range(PARTITIONS // PARTITIONS_AT_ONCE):
         parts = _dealt(strata, count, PARTITIONS_AT_ONCE, random)
-        gaps = np.stack([imbalance(confounders, parts == part) for part in range(judged)], 1)
+        gaps = np.stack([imbalance(confounders, parts == part) for part in range(scored)], 1)
         worst.append(gaps.max(1))
         if worst[-1].min() < best_gaps.max():
             best, best_gaps = parts[worst[-1].argmin()], gaps[worst[-1].argmin()]

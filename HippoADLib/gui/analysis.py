@@ -11,7 +11,7 @@ from HippoADLib.gui.process.child import temporary_folder
 from HippoADLib.gui.process.worker import Event, Worker
 from HippoADLib.gui.scene import loading, storage
 from HippoADLib.gui.scene.case import Case, Node
-from HippoADLib.results.folder import safe_name
+from HippoADLib.results.ids import safe_name
 
 
 class Analysis:

@@ -13,8 +13,8 @@ from HippoADLib.gui.process.child import NO_WINDOW, python_command, temporary_fo
 from HippoADLib.gui.process.extras import extras_of
 from HippoADLib.gui.scene import loading, views
 from HippoADLib.results import files
+from HippoADLib.results.listing import read_rows
 from HippoADLib.results.summaries import check_summaries, write_summaries
-from HippoADLib.results.table import read_rows
 
 
 def run_unattended(words: Sequence[str], install: bool, scenes_of: Path | None) -> int:

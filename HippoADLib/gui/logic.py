@@ -20,9 +20,9 @@ from HippoADLib.gui.process.worker import Event, Worker
 from HippoADLib.gui.scene import loading, views
 from HippoADLib.gui.scene.case import Case, Node
 from HippoADLib.results import files
+from HippoADLib.results.listing import read_rows
 from HippoADLib.results.model_header import model_path
 from HippoADLib.results.study import Study, read_study
-from HippoADLib.results.table import read_rows
 
 AnyPath = str | PathLike[str]
 

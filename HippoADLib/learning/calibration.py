@@ -6,14 +6,15 @@ from scipy.optimize import minimize
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.tasks import Objective
 
-Line = tuple[float, float]
 # A few dozen people cannot fix a line, so it is drawn towards no change, with this spread.
 PRIOR_SPREAD = 0.5
 # Above zero, so that the order of the scores is kept.
 MIN_SLOPE = 0.05
 
 
-def fit_line(task: Objective, logits: Array, targets: Array, max_slope: float) -> Line:
+def fit_platt(
+    task: Objective, logits: Array, targets: Array, max_slope: float
+) -> tuple[float, float]:
     """The slope and the intercept."""
     x, y = torch.tensor(logits).double()[:, None], torch.tensor(targets).double()
     evidence = float(y[:, 0].sum()) if task.relative else len(y)  # what the loss is a mean over

@@ -1,7 +1,5 @@
 """Where a network runs, and in which precision."""
 
-import ctypes
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,8 +7,6 @@ from typing import Any
 import torch
 
 from HippoADLib.errors import HippoADError, out_of_memory
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def choose_device(wanted: str) -> str:
@@ -21,14 +17,6 @@ def choose_device(wanted: str) -> str:
     if wanted != "cpu" and not present.is_available():
         raise HippoADError(f"torch finds no {wanted} device here", "Use --device cpu")
     return wanted
-
-
-def keep_freed_memory() -> None:
-    """glibc maps each large tensor anew, and the page faults then take longer than the sums."""
-    if platform.libc_ver()[0] == "glibc":
-        library = ctypes.CDLL(None)
-        library.mallopt(_M_MMAP_MAX, 0)
-        library.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,9 +17,10 @@ from torch import Tensor
 
 from HippoADLib.cohort.splits import Fold
 from HippoADLib.errors import reading
+from HippoADLib.execution.memory import keeping_freed_memory
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning import devices
-from HippoADLib.learning.calibration import fit_line
+from HippoADLib.learning.calibration import fit_platt
 from HippoADLib.learning.model import inputs_for
 from HippoADLib.learning.presets import Settings
 from HippoADLib.learning.samples import Samples, open_inputs
@@ -36,8 +38,8 @@ MAX_SLOPE = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    """What all the folds of one model share. `start` holds weights to begin from."""
+class Experiment:
+    """What all the folds of one model share. Training begins at `initial_weights`."""
 
     task: str
     recipe: Recipe
@@ -46,7 +48,7 @@ class Lesson:
     files: list[Path]
     covariates: Array
     targets: Array
-    start: Path | None = None
+    initial_weights: Path | None = None
 
     def new_network(self) -> Network:
         shape = load_file(self.files[0])["input"].shape
@@ -58,7 +60,7 @@ class Lesson:
 class FoldJob:
     """`stem` names its files: the checkpoint, the epochs so far, and what it comes to."""
 
-    lesson: Lesson
+    experiment: Experiment
     fold: Fold
     seed: tuple[int, ...]
     stem: Path
@@ -74,22 +76,29 @@ class FoldJob:
 
 
 def train_fold(job: FoldJob, after_epoch: Callable[[], None]) -> None:
-    lesson, task, checkpoint = (
-        job.lesson,
-        objective_of(job.lesson.task),
+    experiment, task, checkpoint = (
+        job.experiment,
+        objective_of(job.experiment.task),
         job.stem.with_suffix(".checkpoint"),
     )
     device = devices.choose_device(job.device)
-    devices.keep_freed_memory()
     numbers = (
-        torch.tensor(part, dtype=torch.float32) for part in (lesson.covariates, lesson.targets)
+        torch.tensor(part, dtype=torch.float32)
+        for part in (experiment.covariates, experiment.targets)
     )
-    samples = Samples(open_inputs(lesson.files), *numbers)
+    samples = Samples(open_inputs(experiment.files), *numbers)
     training, validation = torch.tensor(job.fold.training), torch.tensor(job.fold.validation)
     criterion = Criterion(task.loss, partial(_paper_choice, task))
-    with devices.explaining_memory():
+    with keeping_freed_memory(), devices.explaining_memory():
         network = _adapted_network(job, samples, training)
-        trainer = Trainer(network, criterion, lesson.settings, device, lesson.recipe.box.voxel_mm)
+        trainer = Trainer(
+            network,
+            criterion,
+            experiment.settings,
+            len(training),
+            device,
+            experiment.recipe.box.voxel_mm,
+        )
         if checkpoint.exists():
             trainer.load_state_dict(load_state(checkpoint))
         saved = time.monotonic()
@@ -114,7 +123,7 @@ def save_state(state: dict[str, Any], path: Path) -> None:
 
 def load_state(path: Path) -> dict[str, Any]:
     """Only tensors and plain values are let through, so the file can run no code."""
-    with reading(path):
+    with reading(path, RuntimeError, EOFError, pickle.UnpicklingError):
         state: dict[str, Any] = torch.load(path, "cpu", weights_only=True)
     return state
 
@@ -126,22 +135,22 @@ def _paper_choice(task: Objective, logits: Tensor, targets: Tensor) -> float:
 
 
 def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Network:
-    lesson = job.lesson
+    experiment = job.experiment
     with seeded(*job.seed):
-        network = lesson.new_network()
+        network = experiment.new_network()
     batches = (inputs for inputs, _, _ in samples.batches(training, 100, "cpu"))
-    network.adapt(batches, list(load_file(lesson.files[0])["faces"].astype(np.intp)))
+    network.adapt(batches, list(load_file(experiment.files[0])["faces"].astype(np.intp)))
     if network.covariates:
-        loss = objective_of(lesson.task).loss
+        loss = objective_of(experiment.task).loss
         network.covariates.fit(samples.covariates[training], samples.targets[training], loss)
-    if lesson.start:
-        network.load_state_dict(load_state(lesson.start), strict=False)
+    if experiment.initial_weights:
+        network.load_state_dict(load_state(experiment.initial_weights), strict=False)
     return network
 
 
 def _outcome(job: FoldJob, trainer: Trainer, samples: Samples) -> dict[str, Any]:
     """The calibration is fitted before the test part is scored, which happens this once."""
-    task, network, fold = objective_of(job.lesson.task), trainer.best_network(), job.fold
+    task, network, fold = objective_of(job.experiment.task), trainer.best_network(), job.fold
 
     def logits(indices: Array) -> Array:
         found = logits_of(
@@ -150,13 +159,13 @@ def _outcome(job: FoldJob, trainer: Trainer, samples: Samples) -> dict[str, Any]
         return found[:, 0].double().numpy()
 
     centre = float(logits(np.r_[fold.training, fold.validation]).mean()) if task.relative else 0.0
-    targets = job.lesson.targets[fold.validation]
-    slope, intercept = fit_line(task, logits(fold.validation) - centre, targets, MAX_SLOPE)
-    line = (slope, intercept - slope * centre)
+    targets = job.experiment.targets[fold.validation]
+    slope, intercept = fit_platt(task, logits(fold.validation) - centre, targets, MAX_SLOPE)
+    intercept -= slope * centre
     return {
-        "logits": (line[0] * logits(fold.test) + line[1]).tolist(),
+        "logits": (slope * logits(fold.test) + intercept).tolist(),
         "weights": network.cpu().state_dict(),
-        "line": line,
+        "calibration": (slope, intercept),
         "history": trainer.history,
         "best_epoch": trainer.best_epoch,
     }

@@ -22,15 +22,17 @@ from HippoADLib.surfaces.template_mesh import TOPOLOGY
 class Ensemble(nn.Module):
     """One logit for each person: the mean over the sides, and over the folds' calibrated logits."""
 
-    def __init__(self, networks: Sequence[Network], lines: Sequence[Sequence[float]]) -> None:
+    def __init__(
+        self, networks: Sequence[Network], calibrations: Sequence[Sequence[float]]
+    ) -> None:
         super().__init__()
-        self.folds, self.lines = nn.ModuleList(networks), lines
+        self.folds, self.calibrations = nn.ModuleList(networks), calibrations
         self.eval().requires_grad_(False)
 
     def forward(self, inputs: Tensor, covariates: Tensor, anchor: Tensor | None = None) -> Tensor:
         logits = [
             slope * network(inputs, covariates, anchor) + intercept
-            for network, (slope, intercept) in zip(self.folds, self.lines, strict=True)
+            for network, (slope, intercept) in zip(self.folds, self.calibrations, strict=True)
         ]
         return torch.stack(logits).mean((0, 2))
 

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 
-from HippoADLib.catalogue.choices import MAX_FOLDS
+from HippoADLib.catalogue.choices import MAX_FOLDS, MAX_POINTS
 from HippoADLib.catalogue.representations import REPRESENTATIONS
-from HippoADLib.catalogue.tasks import TASKS
-from HippoADLib.errors import UnreadableError, reading
+from HippoADLib.errors import UnreadableError, damaged, reading
 from HippoADLib.imaging.template import SIDES
 from HippoADLib.learning.model import Ensemble, Model, inputs_for
 from HippoADLib.learning.roster import Roster
@@ -21,13 +20,19 @@ from HippoADLib.learning.tasks import THRESHOLD
 from HippoADLib.networks.architecture import Architecture
 from HippoADLib.networks.building import build_network
 from HippoADLib.representations.recipe import Recipe
-from HippoADLib.results import wording
 from HippoADLib.results.card import Card
-from HippoADLib.results.model_header import FORMAT, model_path, read_header
+from HippoADLib.results.model_header import (
+    FORMAT,
+    checksum,
+    model_path,
+    read_header,
+    verify_checksum,
+    weights_in,
+)
 
-# Eight times the paper's box, and far more layers and points than either preset has.
+# Eight times the paper's box, and far more layers than either preset has.
 MAX_BOX_VOXELS = 128**3
-MAX_LAYERS, MAX_POINTS = 16, 16_384
+MAX_LAYERS = 16
 MAX_CHANNELS = 4096
 
 
@@ -49,62 +54,48 @@ def model_bytes(model: Model) -> bytes:
     stored = {
         "format": FORMAT,
         **describe(model),
-        "fold_calibrations": model.ensemble.lines,
+        "fold_calibrations": model.ensemble.calibrations,
         "reference": model.reference,
         "roster": {"salt": model.roster.salt, "hashes": sorted(model.roster.hashes)},
     }
-    tensors = {**model.ensemble.state_dict(), "baseline": torch.from_numpy(model.baseline)}
-    return save(
-        {name: t.contiguous() for name, t in tensors.items()}, {"hippoad": json.dumps(stored)}
-    )
+    weights = {**model.ensemble.state_dict(), "baseline": torch.from_numpy(model.baseline)}
+    tensors = {name: tensor.contiguous() for name, tensor in weights.items()}
+    stored["checksum"] = checksum(stored, weights_in(save(tensors)))
+    return save(tensors, {"hippoad": json.dumps(stored)})
 
 
 def load_model(name_or_path: str | Path, device: str = "cpu") -> Model:
     """A bundled model by its name, or any model by its path."""
     path = model_path(name_or_path)
-    stored = read_header(path)
-    with reading(
-        path,
-        SafetensorError,
-        AttributeError,
-        ArithmeticError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ):
-        with safe_open(path, "pt") as file:
-            model = _model(stored, {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-        wording.model_sentences(describe(model))
-        middle = {name: (low + high) / 2 for name, (low, high) in model.covariates.items()}
-        if not math.isfinite(model.predict(model.baseline, middle)["score"]):
-            raise UnreadableError("the model gives no number", "Train or copy it again", path)
+    verify_checksum(path)
+    model = _model(read_header(path), path)
+    middle = {name: (low + high) / 2 for name, (low, high) in model.covariates.items()}
+    if not math.isfinite(model.predict(model.baseline, middle)["score"]):
+        raise UnreadableError("the model gives no number", "Train or copy it again", path)
     model.ensemble.to(device)
     return model
 
 
-def _model(stored: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Model:
-    recipe, architecture = (
-        Recipe.from_json(stored["recipe"]),
-        Architecture.from_json(stored["network"]),
-    )
-    folds, covariates = stored["network"]["folds"], stored.get("covariates", {})
-    finite = all(tensor.isfinite().all() for tensor in tensors.values())
-    baseline = tensors.pop("baseline").numpy()
-    if not (
-        finite
-        and stored["task"] in TASKS
-        and _is_sound(recipe, architecture, folds, baseline.shape)
-    ):
-        raise ValueError("the metadata does not match the weights")
-    inputs = inputs_for(recipe, baseline.shape, len(covariates))
+def _model(stored: dict[str, Any], path: Path) -> Model:
+    with reading(path, SafetensorError):
+        tensors = load(path.read_bytes())
+    # These take the description apart, so a field that is absent or of another type is damage.
+    with reading(path, LookupError, TypeError, ValueError):
+        recipe = Recipe.from_json(stored["recipe"])
+        architecture, folds = Architecture.from_json(stored["network"]), stored["network"]["folds"]
+        baseline, (slope, intercept) = tensors.pop("baseline").numpy(), stored["calibration"]
+        roster = Roster(stored["roster"]["salt"], frozenset(stored["roster"]["hashes"]))
+        sound = _is_sound(recipe, architecture, folds, baseline.shape)
+    if not (sound and all(tensor.isfinite().all() for tensor in tensors.values())):
+        raise damaged(path)
+
+    inputs = inputs_for(recipe, baseline.shape, len(stored["covariates"]))
     with torch.device("meta"):  # takes no memory, whatever sizes the metadata claims
         networks = [build_network(architecture, inputs) for _ in range(folds)]
-    ensemble = Ensemble(networks, stored.get("fold_calibrations", [(1.0, 0.0)] * folds))
-    ensemble.load_state_dict(tensors, assign=True)
+    ensemble = Ensemble(networks, stored["fold_calibrations"])
+    with reading(path, RuntimeError):  # the weights are not of the sizes that were described
+        ensemble.load_state_dict(tensors, assign=True)
     ensemble.requires_grad_(False)  # which assigning undoes in torch 2.2
-    slope, intercept = stored["calibration"]
-    roster = stored.get("roster", {"salt": "", "hashes": ()})
     return Model(
         stored["task"],
         recipe,
@@ -114,9 +105,9 @@ def _model(stored: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Model:
         baseline,
         Card(**{name: stored[name] for name in Card.__annotations__}),
         stored["performance"],
-        covariates,
-        stored.get("reference", []),
-        Roster(roster["salt"], frozenset(roster["hashes"])),
+        stored["covariates"],
+        stored["reference"],
+        roster,
     )
 
 

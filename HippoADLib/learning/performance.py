@@ -18,7 +18,7 @@ def measure(
     seed: int,
     folds: Sequence[Array] = (),
 ) -> dict[str, dict[str, Any]]:
-    """For each model's scores of the same scans. All are judged on the same draws of people."""
+    """For each model's scores of the same scans. All are measured on the same draws of people."""
     weights = bootstrap.draw_people(people, seed)
     pooled = {name: task.metrics(own, targets) for name, own in scores.items()}
     draws = {name: task.resampled(own, targets, weights) for name, own in scores.items()}

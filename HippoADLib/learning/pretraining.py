@@ -1,4 +1,4 @@
-"""A head start for a small cohort: first learn to see how much hippocampus a box holds.
+"""Pretraining for a small cohort: first learn to see how much hippocampus a box holds.
 
 That needs no diagnosis, so any scans serve, the young too, as long as none is of a person in the
 cohort.
@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from HippoADLib.imaging.image import Array
-from HippoADLib.learning.fold_training import Lesson
+from HippoADLib.learning.fold_training import Experiment
 from HippoADLib.learning.samples import InputFiles, Samples
 from HippoADLib.learning.trainer import Criterion, Trainer, seeded
 from HippoADLib.networks.base import Inputs
@@ -21,19 +21,21 @@ EPOCHS, RATE, BATCH = 50, 4e-3, 16
 VALIDATION_EVERY = 8
 
 
-def pretrain(lesson: Lesson, volumes: Array, people: Array, seed: int) -> dict[str, Tensor]:
-    """The weights. `volumes` are (scans, sides) for the lesson's files. Less is a higher logit."""
-    inputs = InputFiles(lesson.files)[torch.arange(len(volumes))]
+def pretrain(experiment: Experiment, volumes: Array, people: Array, seed: int) -> dict[str, Tensor]:
+    """The weights. `volumes` are (scans, sides) for its files. Less is a higher logit."""
+    inputs = InputFiles(experiment.files)[torch.arange(len(volumes))]
     boxes = inputs.flatten(0, 1)[:, None]
     targets = torch.from_numpy((volumes.mean() - volumes) / volumes.std()).float().view(-1, 1)
     held = torch.from_numpy(people.repeat(inputs.shape[1]) % VALIDATION_EVERY == 0)
-    settings = replace(lesson.settings, epochs=EPOCHS, rate=RATE, batch=BATCH, patience=None)
+    settings = replace(experiment.settings, epochs=EPOCHS, rate=RATE, batch=BATCH, patience=None)
     with seeded(seed):
-        network = build_network(lesson.architecture, Inputs(tuple(boxes.shape[1:])))
+        network = build_network(experiment.architecture, Inputs(tuple(boxes.shape[1:])))
     criterion = Criterion(
         functional.smooth_l1_loss, lambda *both: -float(functional.l1_loss(*both))
     )
-    trainer = Trainer(network, criterion, settings, voxel_mm=lesson.recipe.box.voxel_mm)
+    trainer = Trainer(
+        network, criterion, settings, int((~held).sum()), voxel_mm=experiment.recipe.box.voxel_mm
+    )
     samples = Samples(boxes, targets[:, :0], targets)
     while not trainer.finished:
         trainer.run_epoch(samples, torch.where(~held)[0], torch.where(held)[0], seed)

@@ -1,29 +1,29 @@
-"""Whom a model learned from, kept so that they can be recognised but not read."""
+"""Which images a model learned from. Only someone who holds an image can test for it."""
 
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-# 64 bits: no two of a million marks are likely to share them.
+# 64 bits: no two of a million fingerprints are likely to share them.
 HASH_BYTES = 8
 
 
 @dataclass(frozen=True)
 class Roster:
-    """Salted hashes of people's IDs and of their images' fingerprints, in no order."""
+    """Salted hashes of the fingerprints of images, in no order."""
 
     salt: str = ""
     hashes: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, marks: Iterable[str]) -> "Roster":
-        everyone = sorted(set(marks))
+    def of(cls, fingerprints: Iterable[str]) -> "Roster":
+        everyone = sorted(set(fingerprints))
         empty = cls(hashlib.sha256("\n".join(everyone).encode(errors="replace")).hexdigest()[:32])
         return cls(empty.salt, frozenset(map(empty._hash, everyone)))
 
-    def __contains__(self, mark: str) -> bool:
-        return self._hash(mark) in self.hashes
+    def __contains__(self, fingerprint: str) -> bool:
+        return self._hash(fingerprint) in self.hashes
 
-    def _hash(self, mark: str) -> str:
-        text = mark.encode(errors="replace")
+    def _hash(self, fingerprint: str) -> str:
+        text = fingerprint.encode(errors="replace")
         return hashlib.blake2b(text, digest_size=HASH_BYTES, key=self.salt.encode()).hexdigest()

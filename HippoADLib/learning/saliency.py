@@ -38,7 +38,9 @@ def attribute(
     """
     is_image = REPRESENTATIONS[model.recipe.representation].is_image
     inputs, covariates = model.batch_of(one_input, values)
-    start = model.batch_of(model.baseline, values)[0] * (not is_image or baseline != "black")
+    start = model.batch_of(model.baseline, values)[0]
+    if is_image and baseline == "black":
+        start = torch.zeros_like(start)
 
     def logits(path: torch.Tensor) -> torch.Tensor:
         return model.logits(path, covariates, inputs)

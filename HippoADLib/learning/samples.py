@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from torch import Tensor
 
@@ -23,7 +24,7 @@ class InputFiles:
     def __getitem__(self, indices: Tensor) -> Tensor:
         inputs = []
         for index in indices.tolist():
-            with reading(self._paths[index]):
+            with reading(self._paths[index], SafetensorError):
                 inputs.append(load_file(self._paths[index])["input"])
         return torch.from_numpy(np.stack(inputs))
 

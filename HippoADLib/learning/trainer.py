@@ -1,15 +1,15 @@
 """Training one network, an epoch at a time, so that it can stop and go on anywhere."""
 
 import copy
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.optim import lr_scheduler, swa_utils
 
 from HippoADLib.errors import HippoADError
 from HippoADLib.learning.augmentation import AUGMENTATIONS
@@ -48,24 +48,37 @@ class Trainer:
         network: Network,
         criterion: Criterion,
         settings: Settings,
+        training_scans: int,
         device: str = "cpu",
         voxel_mm: float = 1.0,
     ) -> None:
         self.criterion, self.settings, self.device = criterion, settings, device
         self.network, self._voxel_mm = network.to(device), voxel_mm
-        self.judged = network if settings.paper_rules else copy.deepcopy(network)
         kind = torch.optim.Adam if settings.paper_rules else torch.optim.AdamW
         self.optimiser = kind(
             network.parameters(), settings.rate, weight_decay=settings.weight_decay, foreach=True
         )
+        self.scheduler: lr_scheduler.LRScheduler
+        self.average: swa_utils.AveragedModel | None = None
+        if settings.paper_rules:
+            self.scheduler = lr_scheduler.StepLR(self.optimiser, HALVING_EPOCHS, gamma=0.5)
+        else:
+            self.scheduler = lr_scheduler.CosineAnnealingLR(self.optimiser, settings.epochs)
+            self.average = _running_average(network, settings, training_scans)
         self.history: list[dict[str, float]] = []
         self._best = copy.deepcopy(network.state_dict())
 
     @property
+    def validated(self) -> Network:
+        """The network that is validated and kept: the average of the weights, if there is one."""
+        return cast(Network, self.average.module) if self.average else self.network
+
+    @property
     def best_epoch(self) -> int:
         """Counted from 1. Among equals, the one with the least validation loss."""
+        by_metric = self.settings.paper_rules
         ranks = [
-            (-epoch["validation_metric"] * self.settings.paper_rules, epoch["validation_loss"])
+            (-epoch["validation_metric"] if by_metric else 0, epoch["validation_loss"])
             for epoch in self.history
         ]
         return ranks.index(min(ranks)) + 1
@@ -73,8 +86,8 @@ class Trainer:
     @property
     def finished(self) -> bool:
         done, patience = len(self.history), self.settings.patience
-        tired = bool(done and patience and done - self.best_epoch >= patience)
-        return done >= self.settings.epochs or tired
+        stalled = bool(done and patience and done - self.best_epoch >= patience)
+        return done >= self.settings.epochs or stalled
 
     def best_network(self) -> Network:
         network = copy.deepcopy(self.network)
@@ -83,13 +96,13 @@ class Trainer:
 
     def run_epoch(self, samples: Samples, training: Tensor, validation: Tensor, *seed: int) -> None:
         """Its random numbers depend on `seed` and its number alone."""
-        self._set_rate()
         settings = self.settings
         with seeded(*seed, len(self.history)):
             shuffled = training[torch.randperm(len(training))]
             loss = self.run_steps(samples, shuffled)
-            self._renormalise(samples, shuffled[:NORMALISING_SCANS])
-        logits = logits_of(self.judged, samples, validation, settings.batch, self.device)
+            self._update_batch_norms(samples, shuffled[:NORMALISING_SCANS])
+        self.scheduler.step()
+        logits = logits_of(self.validated, samples, validation, settings.batch, self.device)
         if not logits.isfinite().all():
             raise HippoADError("the training diverged", "Try another --seed, and please report it")
         targets = samples.targets[validation]
@@ -101,16 +114,16 @@ class Trainer:
             }
         )
         if self.best_epoch == len(self.history):
-            self._best = copy.deepcopy(self.judged.state_dict())
+            self._best = copy.deepcopy(self.validated.state_dict())
 
     def run_steps(self, samples: Samples, indices: Tensor) -> float:
         """Once through the scans. Returns the mean loss."""
         settings, losses = self.settings, []
-        steps = settings.epochs * len(indices) / settings.batch
         for inputs, covariates, targets in samples.batches(indices, settings.batch, self.device):
             inputs = AUGMENTATIONS[settings.augmentation](inputs, self._voxel_mm)
             losses.append(self.step(inputs, covariates, targets))
-            self._average(1 / max(1, AVERAGED_SHARE * steps))
+            if self.average:
+                self.average.update_parameters(self.network)
         return float(torch.stack(losses).mean())
 
     def step(self, inputs: Tensor, covariates: Tensor, targets: Tensor) -> Tensor:
@@ -124,43 +137,42 @@ class Trainer:
         return loss.detach()
 
     def state_dict(self) -> dict[str, Any]:
-        parts = {name: getattr(self, name).state_dict() for name in _PARTS}
+        parts = {name: part.state_dict() for name, part in self._parts().items()}
         return {**parts, "best": self._best, "history": self.history}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        for name in _PARTS:
-            getattr(self, name).load_state_dict(state[name])
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
         self._best, self.history = state["best"], state["history"]
 
-    def _set_rate(self) -> None:
-        settings, done = self.settings, len(self.history)
-        cosine = (1 + math.cos(math.pi * done / settings.epochs)) / 2
-        share = 0.5 ** (done // HALVING_EPOCHS) if settings.paper_rules else cosine
-        self.optimiser.param_groups[0]["lr"] = settings.rate * share
+    def _parts(self) -> dict[str, Any]:
+        parts = {name: getattr(self, name) for name in ("network", "optimiser", "scheduler")}
+        return parts | {"average": self.average} if self.average else parts
 
-    @torch.no_grad()
-    def _average(self, share: float) -> None:
-        if self.judged is not self.network:
-            for average, current in zip(
-                self.judged.parameters(), self.network.parameters(), strict=True
-            ):
-                average.lerp_(current, share)
-
-    @torch.no_grad()
-    def _renormalise(self, samples: Samples, indices: Tensor) -> None:
+    def _update_batch_norms(self, samples: Samples, indices: Tensor) -> None:
         """Batch norm's own running statistics lag the averaged weights by many epochs."""
-        norms: list[Any] = [each for each in self.judged.modules() if hasattr(each, "running_mean")]
-        if self.judged is self.network or not norms:
-            return
-        self.judged.eval()
-        for norm in norms:
-            norm.train().reset_running_stats()
-            norm.momentum = None  # the plain mean over the batches
-        for inputs, covariates, _ in samples.batches(indices, 2 * self.settings.batch, self.device):
-            self.judged(inputs, covariates)
+        if self.average:
+            batches = samples.batches(indices, 2 * self.settings.batch, self.device)
+            swa_utils.update_bn(batches, _WithoutCovariates(self.validated))
 
 
-_PARTS = ("network", "judged", "optimiser")
+class _WithoutCovariates(nn.Module):
+    """torch's `update_bn` passes only a batch's inputs, and covariates meet no batch norm."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.network.read(inputs, None)
+
+
+def _running_average(network: Network, settings: Settings, scans: int) -> swa_utils.AveragedModel:
+    steps = AVERAGED_SHARE * settings.epochs * scans / settings.batch
+    update = swa_utils.get_ema_multi_avg_fn(decay=1 - 1 / max(1, steps))
+    average = swa_utils.AveragedModel(network, multi_avg_fn=update)
+    average.update_parameters(network)  # the first update only copies
+    return average
 
 
 @torch.no_grad()

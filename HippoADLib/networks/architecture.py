@@ -25,13 +25,9 @@ class Architecture:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Architecture":
-        return cls(
-            stored["name"],
-            tuple(stored["widths"]),
-            stored["activation"],
-            tuple(stored.get("dense", ())),
-            stored.get("dropout", 0.0),
-            tuple(map(tuple, stored.get("groups", ()))),
-            stored.get("placed", False),
-            stored.get("halved_above", 0),
-        )
+        sizes: dict[str, Any] = {name: tuple(stored[name]) for name in ("widths", "dense")}
+        others = {
+            name: stored[name]
+            for name in ("name", "activation", "dropout", "placed", "halved_above")
+        }
+        return cls(groups=tuple(map(tuple, stored["groups"])), **sizes, **others)

@@ -9,16 +9,24 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 # In bfloat16, oneDNN's weight gradients are wrong, even infinite, for maps of one or two voxels
 # across (torch 2.13). A box with edges of this length never shrinks that far.
 MIN_ROUNDED_EDGE = 32
+# The oldest torch in which bfloat16 on a CPU, and the public query for it, have been checked.
+BFLOAT16_TORCH = "2.13"
 
 
 def fast_precision(device: str) -> AbstractContextManager[object]:
     """bfloat16 where the hardware has it. Elsewhere it is emulated, and slower than float32."""
+    return torch.autocast(device, torch.bfloat16) if has_bfloat16(device) else nullcontext()
+
+
+def has_bfloat16(device: str) -> bool:
     if device == "cuda":
-        native = torch.cuda.get_device_capability()[0] >= 8
-    else:
-        wide = device == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
-        native = wide and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-    return torch.autocast(device, torch.bfloat16) if native else nullcontext()
+        return torch.cuda.get_device_capability()[0] >= 8
+    return (
+        device == "cpu"
+        and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        and torch.__version__ >= BFLOAT16_TORCH
+        and bool(torch.cpu.get_capabilities()["avx512_bf16"])
+    )
 
 
 def fold_batch_norms(network: nn.Module) -> None:

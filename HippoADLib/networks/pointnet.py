@@ -11,11 +11,11 @@ from HippoADLib.networks.layers import activation
 from HippoADLib.networks.point_groups import group_points
 
 
-def shared_mlp(widths: tuple[int, ...], bend: str, dropout: float = 0.0) -> nn.Sequential:
+def shared_mlp(widths: tuple[int, ...], nonlinearity: str, dropout: float = 0.0) -> nn.Sequential:
     layers = nn.Sequential()
     for before, after in pairwise(widths):
         layers.extend(
-            [nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), activation(bend)]
+            [nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), activation(nonlinearity)]
         )
         if dropout:
             layers.append(nn.Dropout(dropout))
@@ -33,9 +33,9 @@ def take(values: Tensor, indices: Tensor) -> Tensor:
 class SetAbstraction(nn.Module):
     """The maximum over each ball of an MLP of its points' features and offsets."""
 
-    def __init__(self, features: int, widths: tuple[int, ...], bend: str) -> None:
+    def __init__(self, features: int, widths: tuple[int, ...], nonlinearity: str) -> None:
         super().__init__()
-        self.mlp = shared_mlp((features + 3, *widths), bend)
+        self.mlp = shared_mlp((features + 3, *widths), nonlinearity)
 
     def forward(
         self, points: Tensor, features: Tensor, centroids: Tensor, neighbours: Tensor
@@ -58,25 +58,27 @@ class PointNet(Network):
 
     def __init__(self, architecture: Architecture, inputs: Inputs) -> None:
         super().__init__(architecture, inputs)
-        widths, bend, self.groups = (
+        widths, nonlinearity, self.groups = (
             architecture.widths,
             architecture.activation,
             architecture.groups,
         )
         self.placed = architecture.placed
-        before = (3 * self.placed, *widths[2::3])
+        before = (3 if self.placed else 0, *widths[2::3])
         self.levels = nn.ModuleList(
-            SetAbstraction(before[level], widths[3 * level : 3 * level + 3], bend)
+            SetAbstraction(before[level], widths[3 * level : 3 * level + 3], nonlinearity)
             for level in range(len(self.groups))
         )
-        self.whole = shared_mlp((widths[-4] + 3, *widths[-3:]), bend)
-        self.head = shared_mlp((widths[-1], *architecture.dense), bend, architecture.dropout)
+        self.whole = shared_mlp((widths[-4] + 3, *widths[-3:]), nonlinearity)
+        self.head = shared_mlp(
+            (widths[-1], *architecture.dense), nonlinearity, architecture.dropout
+        )
         self.head.append(nn.Linear(architecture.dense[-1], 1))
 
     def read(self, inputs: Tensor, anchor: Tensor | None) -> Tensor:
         points = inputs.flatten(0, 1)
         clouds = points if anchor is None else anchor.expand_as(inputs).flatten(0, 1)
-        features = points[..., : 3 * self.placed]
+        features = points if self.placed else points[..., :0]
         for level, indices in zip(self.levels, group_points(clouds, self.groups), strict=True):
             points, features = level(points, features, *indices)
         everything = self.whole(torch.cat([features, points], -1).flatten(0, 1))

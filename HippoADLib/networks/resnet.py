@@ -11,17 +11,17 @@ from HippoADLib.networks.layers import activation, as_images, conv_norm
 
 
 class ResidualBlock(nn.Module):
-    def __init__(self, inputs: int, outputs: int, stride: int, bend: nn.Module) -> None:
+    def __init__(self, inputs: int, outputs: int, stride: int, nonlinearity: nn.Module) -> None:
         super().__init__()
         self.body = nn.Sequential(
-            conv_norm(inputs, outputs, stride), bend, conv_norm(outputs, outputs)
+            conv_norm(inputs, outputs, stride), nonlinearity, conv_norm(outputs, outputs)
         )
         same = inputs == outputs and stride == 1
         self.shortcut = nn.Identity() if same else conv_norm(inputs, outputs, stride, size=1)
-        self.bend = bend
+        self.nonlinearity = nonlinearity
 
     def forward(self, x: Tensor) -> Tensor:
-        output: Tensor = self.bend(self.body(x).add_(self.shortcut(x)))
+        output: Tensor = self.nonlinearity(self.body(x).add_(self.shortcut(x)))
         return output
 
 
@@ -30,16 +30,16 @@ class ResNet(Network):
         super().__init__(architecture, inputs)
         self.tolerates_rounding = min(inputs.shape[1:]) >= MIN_ROUNDED_EDGE
         first, second, third = architecture.widths
-        bend = activation(architecture.activation)
+        nonlinearity = activation(architecture.activation)
         early = 0 < architecture.halved_above < math.prod(inputs.shape[1:])
         self.layers = nn.Sequential(
             conv_norm(1, first, stride=2 if early else 1),
-            bend,
+            nonlinearity,
             conv_norm(first, first, stride=1 if early else 2),
-            bend,
-            ResidualBlock(first, first, 1, bend),
-            ResidualBlock(first, second, 2, bend),
-            ResidualBlock(second, third, 2, bend),
+            nonlinearity,
+            ResidualBlock(first, first, 1, nonlinearity),
+            ResidualBlock(first, second, 2, nonlinearity),
+            ResidualBlock(second, third, 2, nonlinearity),
             nn.AdaptiveAvgPool3d(1),
             nn.Flatten(),
             nn.Linear(third, 1),

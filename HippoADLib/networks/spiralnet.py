@@ -27,14 +27,17 @@ class SpiralBlock(nn.Module):
 
     spirals: Tensor
 
-    def __init__(self, kept: int, inputs: int, outputs: int, bend: str) -> None:
+    def __init__(self, kept: int, inputs: int, outputs: int, nonlinearity: str) -> None:
         super().__init__()
         self.register_buffer("spirals", torch.zeros(kept, SPIRAL_LENGTH, dtype=torch.long))
-        self.linear, self.bend = nn.Linear(SPIRAL_LENGTH * inputs, outputs), activation(bend)
+        self.linear, self.nonlinearity = (
+            nn.Linear(SPIRAL_LENGTH * inputs, outputs),
+            activation(nonlinearity),
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         around = x.index_select(0, self.spirals.flatten()).view(*self.spirals.shape, *x.shape[1:])
-        output: Tensor = self.bend(self.linear(around.transpose(1, 2).flatten(2)))
+        output: Tensor = self.nonlinearity(self.linear(around.transpose(1, 2).flatten(2)))
         return output
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 
 from HippoADLib import resources
+from HippoADLib.catalogue.checks import label_of
 from HippoADLib.reports.plots import line_plot, png_address
 from HippoADLib.results import files, wording
 from HippoADLib.results.result import RESEARCH_USE, Result
@@ -28,7 +29,12 @@ def contact_sheet(results: Sequence[Result]) -> bytes:
 def render(name: str, **values: object) -> bytes:
     page = _environment().get_template(name)
     text = page.render(
-        values, files=files, wording=wording, notice=RESEARCH_USE, line_plot=line_plot
+        values,
+        files=files,
+        wording=wording,
+        notice=RESEARCH_USE,
+        line_plot=line_plot,
+        check_label=label_of,
     )
     return text.encode(errors="replace")
 

@@ -53,7 +53,7 @@ def _panel(
     axes: tuple[int, int, int],
     at_mm: float,
     width_mm: int,
-    marks: tuple[str, str],
+    labels: tuple[str, str],
 ) -> Array:
     """`axes` are the template's axes that run rightward, upward and out of the picture."""
     corner = BOX_CENTRE_MM[list(axes)] - (width_mm / 2, HEIGHT_MM / 2, 0)
@@ -75,8 +75,8 @@ def _panel(
 
     picture = PIL.Image.fromarray(pixels)
     draw = ImageDraw.Draw(picture)
-    for x, anchor, mark in zip((4, picture.width - 6), ("la", "ra"), marks, strict=True):
-        draw.text((x, 2), mark, "white", anchor=anchor, stroke_width=1, stroke_fill="black")
+    for x, anchor, label in zip((4, picture.width - 6), ("la", "ra"), labels, strict=True):
+        draw.text((x, 2), label, "white", anchor=anchor, stroke_width=1, stroke_fill="black")
     return np.asarray(picture)
 
 

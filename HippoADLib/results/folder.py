@@ -1,42 +1,17 @@
-"""Naming a scan's result folder, and putting it in place whole."""
+"""Putting a scan's result folder in place whole, without losing what was there."""
 
-import hashlib
-import re
 import shutil
 import uuid
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import chain, count
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from HippoADLib.errors import HippoADError, UnreadableError
+from HippoADLib.errors import UnreadableError
 from HippoADLib.results import files
 from HippoADLib.results.result import Result, read_result
-
-MAX_NAME_BYTES = 100
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
-
-
-def assign_ids(scans: Sequence[tuple[str, str]], out: Path) -> list[str]:
-    """A folder name for each (name, input): safe everywhere, and the same on the next run.
-
-    Where scans share a name, or `out` has something else under it, the input's hash is added.
-    """
-    names = [safe_name(name) for name, _ in scans]
-    shared = Counter(name.casefold() for name in names)
-    taken, ids = {files.TABLE, files.CONTACT_SHEET, files.SCENES}, []
-    for name, (_, source) in zip(names, scans, strict=True):
-        tagged = f"{name}-{hashlib.sha256(source.encode(errors='replace')).hexdigest()[:6]}"
-        own = (out / name).exists() and _is_free(out / name, source)
-        plain = [name] if own or shared[name.casefold()] == 1 else []
-        plain = [] if (out / tagged).exists() and not own else plain
-        candidates = chain(plain, [tagged], (f"{tagged}-{n}" for n in count(2)))
-        ids.append(
-            next(c for c in candidates if c.casefold() not in taken and _is_free(out / c, source))
-        )
-        taken.add(ids[-1].casefold())
-    return ids
+from HippoADLib.results.summaries import unused_aside
 
 
 @contextmanager
@@ -50,24 +25,26 @@ def draft_folder(out: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def publish(draft: Path, result: Result) -> None:
-    """Rename the draft to the result's ID. What a user added to an earlier result is kept."""
-    result.files = {path.name: files.digest(path) for path in sorted(draft.iterdir())}
-    (draft / files.RESULT).write_bytes(result.to_bytes())
+def publish(draft: Path, result: Result, aside: Path) -> Result:
+    """Rename the draft to the result's ID, and return the result with its files' digests.
+
+    An earlier result there moves into `aside`, unless the new one holds all that it did.
+    """
+    digests = {path.name: files.digest(path) for path in sorted(draft.iterdir())}
+    (draft / files.RESULT).write_bytes(replace(result, files=digests).to_bytes())
     target = draft.with_name(result.id)
-    if not target.exists():
+    if target.exists():
+        earlier = target.rename(draft.with_name(draft.name.replace("partial", "earlier")))
         draft.rename(target)
-        return
-    theirs = _users_files(target)
-    if clash := next((name for name in theirs if (draft / name).exists()), None):
-        raise HippoADError(
-            "this file was changed after HippoAD wrote it, and would be overwritten",
-            "Rename it, or choose another output folder",
-            target / clash,
-        )
-    earlier = target.rename(draft.with_name(draft.name.replace("partial", "earlier")))
-    draft.rename(target)
-    _retire(earlier, target)
+        _retire(earlier, target, aside)
+    else:
+        draft.rename(target)
+    return read_result(target)
+
+
+def set_result_aside(folder: Path, aside: Path, name: str = "") -> None:
+    aside.mkdir(exist_ok=True)
+    folder.rename(aside / (name or folder.name))
 
 
 def tidy(out: Path) -> None:
@@ -75,7 +52,7 @@ def tidy(out: Path) -> None:
     for earlier in out.glob(".earlier-*"):
         target = out / Path(read_result(earlier).id).name
         if target.exists():
-            _retire(earlier, target)
+            _retire(earlier, target, unused_aside(out))
         else:
             earlier.rename(target)
     for draft in out.glob(".partial-*"):
@@ -84,46 +61,33 @@ def tidy(out: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def whole_result(folder: Path, key: str) -> Result | None:
-    """The result that is there, if it answers this very question and has all its files."""
-    with suppress(UnreadableError):
-        result = read_result(folder)
-        if (
-            key
-            and result.key == key
-            and all(
-                (folder / name).is_file() and files.digest(folder / name) == digest
-                for name, digest in result.files.items()
-            )
-        ):
-            return result
-    return None
+def stored_result(folder: Path) -> Result | None:
+    try:
+        return read_result(folder)
+    except UnreadableError:
+        return None
 
 
-def _retire(earlier: Path, target: Path) -> None:
-    for name in _users_files(earlier):
-        (earlier / name).rename(target / name)
-    shutil.rmtree(earlier.rename(earlier.with_name(earlier.name.replace("earlier", "partial"))))
-
-
-def _users_files(folder: Path) -> list[str]:
-    written = read_result(folder).files
+def changed_files(folder: Path, result: Result) -> list[str]:
+    """Those of the result that are gone, or no longer as HippoAD wrote them."""
     return [
-        path.name
-        for path in folder.iterdir()
-        if path.name != files.RESULT
-        and not (path.name in written and written[path.name] == files.digest(path))
+        name
+        for name, digest in result.files.items()
+        if not (folder / name).is_file() or files.digest(folder / name) != digest
     ]
 
 
-def _is_free(folder: Path, source: str) -> bool:
-    try:
-        return not folder.exists() or read_result(folder).input == source
-    except UnreadableError:
-        return False
-
-
-def safe_name(name: str) -> str:
-    name = re.sub(r"[^\w.()+ -]", "_", name).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
-    name = name.lstrip(".+- ").rstrip(". ") or "scan"
-    return f"_{name}" if _WINDOWS_DEVICE.match(name) else name
+def _retire(earlier: Path, target: Path, aside: Path) -> None:
+    """The files that a user added stay with their scan."""
+    old, new = read_result(earlier), read_result(target)
+    added = [path.name for path in earlier.iterdir() if path.name not in (files.RESULT, *old.files)]
+    if old.keys.get("scan") == new.keys.get("scan"):
+        for name in added:
+            if not (target / name).exists():
+                (earlier / name).rename(target / name)
+    users = [name for name in (*added, *changed_files(earlier, old)) if (earlier / name).exists()]
+    contained = new.status == "ok" and old.keys.items() <= new.keys.items()
+    if users or (old.status == "ok" and not contained):
+        set_result_aside(earlier, aside, target.name)
+    else:
+        shutil.rmtree(earlier.rename(earlier.with_name(earlier.name.replace("earlier", "partial"))))

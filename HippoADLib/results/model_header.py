@@ -1,17 +1,30 @@
-"""A model file's description, read without its weights, so that Slicer can show its card."""
+"""A model file's description, read without its weights, so that Slicer can show its card.
 
+A safetensors file is the length of its JSON header in eight bytes, that header, and the weights.
+"""
+
+import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from HippoADLib import resources
-from HippoADLib.errors import UnreadableError, reading
+from HippoADLib.catalogue.tasks import TASKS
+from HippoADLib.errors import UnreadableError, damaged, reading
+from HippoADLib.results.model_migrations import migrated
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".hippoad"
 # The paper's largest network, in five folds, takes 35 MB.
 MAX_MODEL_BYTES = 500 * 2**20
 MAX_HEADER_BYTES = 20 * 2**20
+_FIELD_TYPES: dict[str, type] = {
+    **dict.fromkeys(("name", "description", "population", "credit", "limits", "task"), str),
+    **dict.fromkeys(("performance", "recipe", "network", "covariates", "roster"), dict),
+    **dict.fromkeys(("calibration", "fold_calibrations", "reference"), list),
+    "simulated": bool,
+}
 
 
 def bundled_models() -> dict[str, Path]:
@@ -23,16 +36,49 @@ def model_path(name_or_path: str | Path) -> Path:
 
 
 def read_header(path: Path) -> dict[str, Any]:
-    """A safetensors file starts with the length of its JSON header, in eight bytes."""
-    with reading(path, ValueError, LookupError, TypeError), path.open("rb") as file:
-        if path.stat().st_size > MAX_MODEL_BYTES:
-            raise UnreadableError(
-                f"a model holds {MAX_MODEL_BYTES >> 20} MB at most", "Name a .hippoad file", path
-            )
-        length = min(int.from_bytes(file.read(8), "little"), MAX_HEADER_BYTES)
-        stored: dict[str, Any] = json.loads(
-            json.loads(file.read(length))["__metadata__"]["hippoad"]
+    """In today's format, whichever the file has."""
+    with reading(path), path.open("rb") as file:
+        stored = _description(file, path)
+    # A description that lacks what its format promises is damaged.
+    with reading(path, LookupError, TypeError):
+        header = migrated(stored)
+    if not (
+        all(isinstance(header.get(name), kind) for name, kind in _FIELD_TYPES.items())
+        and header["task"] in TASKS
+        and "method" in header["performance"]
+    ):
+        raise damaged(path)
+    return header
+
+
+def verify_checksum(path: Path) -> None:
+    """Format 1 has none."""
+    with reading(path), path.open("rb") as file:
+        stored, weights = _description(file, path), file.read()
+    if stored["format"] > 1 and stored.get("checksum") != checksum(stored, weights):
+        cause = "the model is damaged: it does not match its checksum"
+        raise UnreadableError(cause, "Copy it again", path)
+
+
+def checksum(description: Mapping[str, Any], weights: bytes) -> str:
+    content = {name: value for name, value in description.items() if name != "checksum"}
+    return hashlib.sha256(json.dumps(content).encode() + weights).hexdigest()
+
+
+def weights_in(content: bytes) -> bytes:
+    return content[8 + int.from_bytes(content[:8], "little") :]
+
+
+def _description(file: BinaryIO, path: Path) -> dict[str, Any]:
+    """It leaves the file at its weights."""
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise UnreadableError(
+            f"a model holds {MAX_MODEL_BYTES >> 20} MB at most", "Name a .hippoad file", path
         )
-        if stored["format"] > FORMAT:
-            raise UnreadableError("the model is from a newer HippoAD", "Update HippoAD", path)
+    text = file.read(min(int.from_bytes(file.read(8), "little"), MAX_HEADER_BYTES))
+    with reading(path, ValueError, LookupError, TypeError, RecursionError):
+        stored: dict[str, Any] = json.loads(json.loads(text)["__metadata__"]["hippoad"])
+        newer = stored["format"] > FORMAT
+    if newer:
+        raise UnreadableError("the model is from a newer HippoAD", "Update HippoAD", path)
     return stored

@@ -1,21 +1,22 @@
 """What result.json holds. docs/results.md describes each field."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from HippoADLib.errors import UnreadableError
+from HippoADLib.errors import UnreadableError, about
 from HippoADLib.results import files
 
-FORMAT = 1
+FORMAT = 2
+BUILT_IN = "built-in"
 RISK_YEARS = (1, 3, 5)
 RESEARCH_USE = "For research use only. Not a medical device."
 
 Status = Literal["ok", "refused", "failed"]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Result:
     """A scan that is not "ok" has no measurements and no predictions."""
 
@@ -33,6 +34,7 @@ class Result:
     versions: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     key: str = ""
+    keys: dict[str, str] = field(default_factory=dict)
 
     @property
     def score(self) -> float | None:
@@ -51,16 +53,31 @@ class Result:
 
 
 def parse_result(text: str) -> Result:
-    stored = json.loads(text)
-    if stored.pop("format") > FORMAT:
-        raise UnreadableError("the result is from a newer HippoAD", "Update HippoAD")
-    return Result(**stored)
+    try:
+        stored = json.loads(text)
+        version = stored.pop("format")
+        if version > FORMAT:
+            raise UnreadableError("the result is from a newer HippoAD", "Update HippoAD")
+        result = Result(**stored)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise _no_result() from error
+    return _from_format_1(result) if version == 1 else result
 
 
 def read_result(folder: Path) -> Result:
-    try:
-        return parse_result((folder / files.RESULT).read_text(encoding="utf-8"))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise UnreadableError(
-            "not a result of HippoAD", "Name a folder that HippoAD wrote", folder
-        ) from error
+    with about(folder):
+        try:
+            text = (folder / files.RESULT).read_text(encoding="utf-8")
+        except (OSError, UnicodeDecodeError) as error:
+            raise _no_result() from error
+        return parse_result(text)
+
+
+def _from_format_1(result: Result) -> Result:
+    """It had one key for everything, which no later version's code can match."""
+    scan = result.geometry.get("scan_sha256", "")
+    return replace(result, keys={"scan": scan, "code": result.key})
+
+
+def _no_result() -> UnreadableError:
+    return UnreadableError("not a result of HippoAD", "Name a folder that HippoAD wrote")

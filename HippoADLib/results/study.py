@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from HippoADLib.errors import UnreadableError, reading
+from HippoADLib.errors import UnreadableError, damaged, reading
 from HippoADLib.results import files, wording
 
 FORMAT = 1
@@ -16,7 +16,8 @@ class Study:
     """`tables` are rows of text by title, each with its header first.
 
     A plot has a `title`, its axes' names `x` and `y`, and `lines` of (x, y) by name. `left_out`
-    has an `id`, a `reason`, and whether the scan was `refused`. `models` are files beside this one.
+    has an `id`, a `reason`, its `cause` without any path, and whether the scan was `refused`.
+    `models` are files beside this one.
     """
 
     title: str
@@ -42,8 +43,11 @@ class Study:
 
 def read_study(folder: Path) -> Study:
     path = folder / files.STUDY
-    with reading(path, ValueError, LookupError, TypeError):
+    with reading(path, ValueError):
         stored = json.loads(path.read_bytes())
-        if stored.pop("format") > FORMAT:
-            raise UnreadableError("the study is from a newer HippoAD", "Update HippoAD", path)
+    if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
+        raise damaged(path)
+    if stored.pop("format") > FORMAT:
+        raise UnreadableError("the study is from a newer HippoAD", "Update HippoAD", path)
+    with reading(path, TypeError):  # a field too many, or too few
         return Study(**stored)

@@ -39,17 +39,16 @@ def set_aside(out: Path, contents: Mapping[str, bytes], patterns: Iterable[str])
     earlier = [path for path in found if path.is_file() and files.digest(path) in written]
     if all(path.read_bytes() == contents.get(path.name) for path in earlier):
         return None
-    folder = aside(out)
+    folder = unused_aside(out)
+    folder.mkdir()
     for path in earlier:
         path.rename(folder / path.name)
     return folder
 
 
-def aside(out: Path) -> Path:
-    """A new folder for what must neither be lost nor pass for current."""
-    folder = next(path for n in count(1) if not (path := out / f"earlier-{n}").exists())
-    folder.mkdir()
-    return folder
+def unused_aside(out: Path) -> Path:
+    """The name of a new folder for what must neither be lost nor pass for current."""
+    return next(path for n in count(1) if not (path := out / f"earlier-{n}").exists())
 
 
 def _ledger(out: Path) -> set[str]:

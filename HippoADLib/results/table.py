@@ -6,41 +6,50 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from HippoADLib.errors import reading
-from HippoADLib.results import files
+from HippoADLib.catalogue import measurements
+from HippoADLib.errors import damaged, reading
 from HippoADLib.results.card import labelled_name
-from HippoADLib.results.result import RISK_YEARS, Result, read_result
+from HippoADLib.results.result import RISK_YEARS, Result
 
-COLUMNS = (
-    "id", "input", "status", "message", "left_mm3", "right_mm3", "score", "model",
-    "left_normalised_mm3", "right_normalised_mm3", "asymmetry_percent", "head_size_factor",
-    "segmentation_source", "name",
-)  # fmt: skip
+_STATUS = ("id", "input", "status", "message")
 _RISKS = [f"risk_{years}y" for years in RISK_YEARS]
+_FORMULA_STARTS = tuple("=+-@")
+
+
+def standard_columns() -> list[str]:
+    """Those that every results.csv has, in order."""
+    measured = list(measurements.columns())
+    return [
+        *_STATUS,
+        *(column.name for column in measured if column.measurement.headline),
+        *("score", "model"),
+        *(column.name for column in measured if not column.measurement.headline),
+        *("segmentation_source", "corrected", "name"),
+    ]
 
 
 def results_table(results: Sequence[Result]) -> bytes:
-    return csv_bytes([as_row(result) for result in results], COLUMNS)
+    return csv_bytes([as_row(result) for result in results], standard_columns())
 
 
-def read_rows(out: Path) -> list[dict[str, Any]]:
-    """Those of a run's results.csv or, if it was stopped before that, of the results it left."""
-    if (out / files.TABLE).exists():
-        with reading(out / files.TABLE, csv.Error, UnicodeDecodeError):
-            lines = io.StringIO((out / files.TABLE).read_text(encoding="utf-8-sig"))
-            return [{name: row[name] for name in COLUMNS} for row in csv.DictReader(lines)]
-    folders = [path.parent for path in sorted(out.glob(f"[!.]*/{files.RESULT}"))]
-    return [as_row(read_result(folder)) for folder in folders or [out]]
+def read_table(path: Path) -> list[dict[str, str]]:
+    """Every column of a results.csv. A standard one that an older table lacks is blank."""
+    with reading(path, csv.Error, UnicodeDecodeError):
+        text = path.read_text(encoding="utf-8-sig")
+        table = csv.DictReader(io.StringIO(text), restval="")
+        rows, names = list(table), table.fieldnames or ()
+    if not set(_STATUS) <= set(names):
+        raise damaged(path)
+    blank = dict.fromkeys(standard_columns(), "")
+    return [blank | {name: _as_typed(row[name]) for name in names} for row in rows]
 
 
 def csv_bytes(rows: Sequence[Mapping[str, object]], first: Sequence[str] = ()) -> bytes:
     """`first` are columns that lead, and are there even if no row has them."""
     text = io.StringIO()
-    writer = csv.DictWriter(
-        text, list(dict.fromkeys([*first, *(name for row in rows for name in row)]))
-    )
-    writer.writeheader()
-    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
+    names = list(dict.fromkeys([*first, *(name for row in rows for name in row)]))
+    lines: list[Sequence[object]] = [names, *([row.get(name) for name in names] for row in rows)]
+    csv.writer(text).writerows(map(_inert, line) for line in lines)
     return text.getvalue().encode(errors="replace")
 
 
@@ -49,7 +58,7 @@ def risks_in(prediction: Mapping[str, Any]) -> dict[str, float | None]:
 
 
 def as_row(result: Result) -> dict[str, object]:
-    row: dict[str, object] = {name: getattr(result, name) for name in COLUMNS[:4]}
+    row: dict[str, object] = {name: getattr(result, name) for name in _STATUS}
     for number, prediction in enumerate(result.predictions, 1):
         ending, model = "" if number == 1 else f"_{number}", prediction["model"]
         row[f"score{ending}"] = prediction["score"]
@@ -59,10 +68,16 @@ def as_row(result: Result) -> dict[str, object]:
         **row,
         **result.measurements,
         "segmentation_source": result.segmentation.get("source"),
+        "corrected": "yes" if result.segmentation.get("corrected") else "",
         "name": result.name,
     }
 
 
 def _inert(cell: object) -> object:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
+    runs = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{cell}" if runs else cell
+
+
+def _as_typed(cell: str) -> str:
+    return cell[1:] if _inert(cell[1:]) == cell else cell

@@ -1,5 +1,6 @@
 """How a result is put into words, the same in the panel, the report and the terminal."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from HippoADLib.catalogue import measurements
@@ -14,9 +15,17 @@ WARNINGS = (SIMULATED, AT_CHANCE, SIMULATED_COHORT)
 
 
 def measurement_rows(result: Result) -> list[tuple[str, str]]:
+    return _rows(result, measurements.columns())
+
+
+def headline_rows(result: Result) -> list[tuple[str, str]]:
+    return _rows(result, (each for each in measurements.columns() if each.measurement.headline))
+
+
+def _rows(result: Result, columns: Iterable[measurements.Column]) -> list[tuple[str, str]]:
     return [
         (column.label, column.measurement.shown.format(value))
-        for column in measurements.columns()
+        for column in columns
         if (value := result.measurements.get(column.name)) is not None
     ]
 

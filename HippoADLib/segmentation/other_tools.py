@@ -9,6 +9,7 @@ from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.imaging.image import Array, Grid, Image
 from HippoADLib.imaging.scan_files import files_of_scan
 from HippoADLib.imaging.template import Side
+from HippoADLib.segmentation.corrections import UNNAMED_SOURCE
 from HippoADLib.segmentation.first import filled, read_first_mesh
 from HippoADLib.segmentation.label_files import read_label_file
 from HippoADLib.segmentation.label_maps import masks_in
@@ -41,7 +42,7 @@ def read_segmentation(
         for other in set(files_of_both_sides(file)) - {file}:
             masks = masks_in(read_label_file(other, scan_to_template), guide, other) | masks
     named = (name for words, name in SOURCE_BY_NAME.items() if re.search(words, file.name, re.I))
-    return _segmentation(labels.source or next(named, "label-map"), masks, {})
+    return _segmentation(labels.source or next(named, UNNAMED_SOURCE), masks, {})
 
 
 def files_of_segmentation(path: Path) -> list[Path]:

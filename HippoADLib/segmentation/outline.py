@@ -18,7 +18,6 @@ from HippoADLib.surfaces.template_mesh import TOPOLOGY
 
 # FreeSurfer's numbers, which FIRST, FastSurfer and SynthSeg share.
 LABELS: dict[Side, int] = {"left": 17, "right": 53}
-BUILT_IN = "built-in"
 
 
 @dataclass(frozen=True)
@@ -110,6 +109,7 @@ class Segmentation:
 
     source: str
     outlines: Mapping[Side, Outline]
+    corrected: bool = False
 
     def label_map(self, grid: Grid, to_template: Array) -> Image:
         labels = np.zeros(grid.shape, np.uint8, order="F")

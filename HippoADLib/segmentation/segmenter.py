@@ -12,8 +12,9 @@ from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.template import SIDES, Box, Side
 from HippoADLib.networks.fast_paths import fast_precision, fold_batch_norms
 from HippoADLib.networks.unet import UNet
+from HippoADLib.results.result import BUILT_IN
 from HippoADLib.segmentation.cleaning import main_piece
-from HippoADLib.segmentation.outline import BUILT_IN, Certainty, Outline, Segmentation
+from HippoADLib.segmentation.outline import Certainty, Outline, Segmentation
 
 BOX = Box(corner_mm=(-48, -54, -42), shape=(48, 64, 56))
 # About a third of the box is white matter, so this percentile lies in it.

@@ -7,7 +7,7 @@ import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints, vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
-from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPolyDataWriter
 
 from HippoADLib.imaging.image import RAS_TO_LPS, Array, transform_points
 from HippoADLib.surfaces.mesh import Mesh
@@ -38,6 +38,17 @@ def write_point_cloud(points: Array, scalars: Mapping[str, Array], path: Path) -
     data.SetVerts(_cells(np.arange(len(points))[:, None]))
     _add(data, scalars)
     _write(data, path)
+
+
+def read_scalars(path: Path) -> dict[str, Array]:
+    """The values at each point, by name, of a file that this module wrote."""
+    reader = vtkXMLPolyDataReader()
+    reader.ReadFromInputStringOn()
+    reader.SetInputString(path.read_text(encoding="ascii"))
+    reader.Update()
+    data = reader.GetOutput().GetPointData()
+    arrays = (data.GetArray(number) for number in range(data.GetNumberOfArrays()))
+    return {array.GetName(): vtk_to_numpy(array).copy() for array in arrays}
 
 
 def _add(data: vtkPolyData, scalars: Mapping[str, Array]) -> None:

@@ -1,1 +1,1 @@
-"""The Python API: one file for each command. docs/python.md has examples."""
+"""The Python API: one file for each command, and the `Options` and `Plan` that they take."""

@@ -1,14 +1,23 @@
 """`hippoad segment`."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
+from HippoADLib.execution.listener import SILENT, Listener
+from HippoADLib.pipeline.batch import run_batch
+from HippoADLib.pipeline.request import Request
 from HippoADLib.results.result import Result
-from HippoADLib.workflows.options import AnyPath, Options, ignore
-from HippoADLib.workflows.scan_batch import run_batch
+from HippoADLib.workflows.inputs import compute_of, scans_of
+from HippoADLib.workflows.options import AnyPath, Options
 
 
 def segment(
-    scans: AnyPath | Iterable[AnyPath], out: AnyPath, options: Options = Options()
+    scans: AnyPath | Iterable[AnyPath],
+    out: AnyPath,
+    options: Options = Options(),
+    *,
+    listener: Listener = SILENT,
 ) -> list[Result]:
     """Outline and measure the hippocampi of each scan, and write the results into `out`."""
-    return run_batch(scans, out, options, ignore, ["segment"])
+    request = Request(options.save_images)
+    return run_batch(scans_of(scans, options), Path(out), request, compute_of(options), listener)

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from HippoADLib import resources
+from HippoADLib.execution.threads import one_thread
 from HippoADLib.imaging.image import Grid, scale_and_shift
 from HippoADLib.imaging.preprocessing import preprocess
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.writing import write_nifti
-from HippoADLib.workflows.threads import one_thread
 from Testing.Benchmarks.timing import HIPPOAD, call, median, row, run
 
 

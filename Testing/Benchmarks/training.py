@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from HippoADLib.cohort.splits import split_by_person
-from HippoADLib.learning.devices import keep_freed_memory
+from HippoADLib.execution.memory import keeping_freed_memory
 from HippoADLib.learning.presets import PRESETS
 from HippoADLib.learning.samples import Samples
 from HippoADLib.learning.tasks import balanced_cross_entropy
@@ -37,13 +37,15 @@ def trainer_for(preset, name, batches):
     network.adapt([inputs], [mesh.faces])
     settings = settings if name == "resnet" else replace(settings, augmentation="none")
     criterion = Criterion(balanced_cross_entropy, lambda *_: 0.0)
-    return Trainer(network, criterion, settings), Samples(inputs, targets[:, :0], targets)
+    return Trainer(network, criterion, settings, len(targets)), Samples(
+        inputs, targets[:, :0], targets
+    )
 
 
+@keeping_freed_memory()
 def steps(given):
     """The best of three after a first step, as the plain networks are timed."""
     plain = json.loads(subprocess.check_output([sys.executable, given.plain_networks]))
-    keep_freed_memory()
     for name, target in TARGETS.items():
         trainer, samples = trainer_for("paper", name, batches=1)
         batch = (samples.inputs, samples.covariates, samples.targets)
@@ -51,8 +53,8 @@ def steps(given):
         row(f"A step of {name}, `paper` (the first: {first})", min(rest), Cost(plain[name]), target)
 
 
+@keeping_freed_memory()
 def epochs(given):
-    keep_freed_memory()
     for preset, name in ((preset, name) for preset in PRESETS for name in TARGETS):
         trainer, samples = trainer_for(preset, name, batches=3 if preset == "paper" else 12)
         everyone, spent, step = torch.arange(len(samples.targets)), [], trainer.step

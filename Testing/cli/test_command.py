@@ -1,10 +1,18 @@
+import json
 import subprocess
 import sys
 
 import pytest
 
 from HippoADLib import resources
+from HippoADLib.cli import main as entry_point
 from HippoADLib.cli.arguments import parse
+from HippoADLib.cohort.cohort import Selection
+from HippoADLib.errors import UsageError
+from HippoADLib.workflows.check import check
+from HippoADLib.workflows.options import Options
+from HippoADLib.workflows.plan import Plan
+from HippoADLib.workflows.predict import predict
 
 
 def hippoad(*words, flags=()):
@@ -48,3 +56,46 @@ def test_extract_takes_the_recipes_options(tmp_path):
 
 def test_models_says_what_each_learned_from():
     assert "OASIS-1" in hippoad("models").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "call"),
+    [
+        ("train a.csv --network lenet", lambda: check("a.csv", Plan(networks=["lenet"]))),
+        ("train a.csv --folds 1", lambda: check("a.csv", Plan(folds=1))),
+        ("train a.csv --task age", lambda: check("a.csv", Plan(task="age"))),
+        ("train a.csv --mci maybe", lambda: check("a.csv", Plan(selection=Selection(mci="maybe")))),
+        ("segment a.nii --jobs 0", lambda: Options(jobs=0)),
+        ("segment a.nii --axes RRS", lambda: Options(axes="RRS")),
+        ("predict a.nii --covariates age=720", lambda: Options(covariates={"age": 720})),
+        ("predict a.nii --covariates age=-4", lambda: Options(covariates={"age": -4})),
+        ("predict a.nii --baseline grey", lambda: predict("a.nii", "out", baseline="grey")),
+        (
+            "predict a.nii --covariates agee=72",
+            lambda: predict("a.nii", "out", Options(covariates={"agee": 72})),
+        ),
+    ],
+)
+def test_the_command_and_the_api_refuse_alike(words, call, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(entry_point, "set_up_logging", lambda verbose: None)
+    with pytest.raises(UsageError) as refusal:
+        call()
+    with pytest.raises(SystemExit, match="2"):
+        sys.exit(entry_point.main(words.split()))
+    assert refusal.value.remedy in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_slicers_worker_keeps_a_traceback(tmp_path):
+    code = "import os; from HippoADLib.cli.serve import serve; serve(os.getppid())"
+    words = json.dumps(["train", str(tmp_path / "absent.csv")])
+    run = subprocess.run(
+        [sys.executable, "-c", code],
+        input=words,
+        capture_output=True,
+        text=True,
+        cwd=resources.ROOT.parent,
+    )
+    assert json.loads(run.stdout.splitlines()[-1]) == {"event": "exit", "status": 1}
+    assert "Traceback" in run.stderr

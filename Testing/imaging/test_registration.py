@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from HippoADLib.execution.threads import one_thread
 from HippoADLib.imaging.conforming import conform
 from HippoADLib.imaging.image import Image, scale_and_shift, transform_points
 from HippoADLib.imaging.preprocessing import preprocess
@@ -8,7 +9,6 @@ from HippoADLib.imaging.registration import register
 from HippoADLib.imaging.resampling import resample, upright_grid
 from HippoADLib.imaging.template import load_template
 from HippoADLib.segmentation.segmenter import BOX
-from HippoADLib.workflows.threads import one_thread
 from Testing.helpers import SAMPLE_CENTRES_MM, distances, motion
 
 POINTS = np.array(list(SAMPLE_CENTRES_MM.values()))

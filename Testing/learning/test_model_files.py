@@ -3,12 +3,20 @@ import pickle
 from pathlib import Path
 
 import pytest
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save, save_file
 
 from HippoADLib.errors import UnreadableError
+from HippoADLib.learning import model_file
 from HippoADLib.learning.model_file import load_model, model_bytes
+from HippoADLib.pipeline.loaded_models import ModelFile
 from HippoADLib.results import wording
-from HippoADLib.results.model_header import MAX_MODEL_BYTES, bundled_models, read_header
+from HippoADLib.results.model_header import (
+    MAX_MODEL_BYTES,
+    bundled_models,
+    checksum,
+    read_header,
+    weights_in,
+)
 from HippoADLib.results.result import Result
 from HippoADLib.results.table import as_row
 
@@ -25,7 +33,7 @@ def test_a_model_is_saved_as_it_was_read(prognosis):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "newer HippoAD"),
+        ({"format": 3}, "newer HippoAD"),
         ({"network": NETWORK | {"widths": [4000] * 3}}, "damaged"),
         ({"network": NETWORK | {"folds": 10**9}}, "damaged"),
         ({"network": NETWORK | {"name": "os.system"}}, "damaged"),
@@ -37,10 +45,30 @@ def test_a_model_is_saved_as_it_was_read(prognosis):
     ],
 )
 def test_wrong_metadata_is_named(change, cause, tmp_path):
-    metadata = {"hippoad": json.dumps(read_header(BUNDLED) | change)}
-    save_file(load_file(BUNDLED), tmp_path / "a.hippoad", metadata)
+    tensors, header = load_file(BUNDLED), read_header(BUNDLED) | change
+    header["checksum"] = checksum(header, weights_in(save(tensors)))
+    save_file(tensors, tmp_path / "a.hippoad", {"hippoad": json.dumps(header)})
     with pytest.raises(UnreadableError, match=cause):
         load_model(tmp_path / "a.hippoad")
+
+
+@pytest.mark.parametrize("place", ["weights", "description"])
+def test_a_changed_byte_fails_the_checksum(place, tmp_path):
+    content = bytearray(model_bytes(load_model(BUNDLED)))
+    if place == "weights":
+        content[-200_000 : -200_000 + 2**16] = bytes(2**16)
+    else:
+        content = content.replace(b"150 people", b"950 people")
+    (tmp_path / "a.hippoad").write_bytes(content)
+    for open_model in (load_model, ModelFile.of):
+        with pytest.raises(UnreadableError, match="checksum"):
+            open_model(tmp_path / "a.hippoad")
+
+
+def test_a_fault_of_ours_is_not_called_a_damaged_file(monkeypatch):
+    monkeypatch.setattr(model_file, "build_network", lambda: None)
+    with pytest.raises(TypeError):
+        load_model(BUNDLED)
 
 
 def test_a_pickle_is_not_run_and_a_cut_file_is_damaged(tmp_path):

@@ -9,7 +9,7 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.learning import bootstrap, survival
-from HippoADLib.learning.calibration import fit_line
+from HippoADLib.learning.calibration import fit_platt
 from HippoADLib.learning.performance import measure
 from HippoADLib.learning.tasks import balanced_cross_entropy, objective_of
 from HippoADLib.networks.architecture import Architecture
@@ -118,6 +118,6 @@ def test_calibration_undoes_overconfidence():
     random = np.random.default_rng(0)
     truth = random.normal(size=3000)
     targets = (random.random(3000) < expit(truth))[:, None].astype(float)
-    assert fit_line(objective_of("diagnosis"), 4 * truth + 2, targets, 1) == pytest.approx(
+    assert fit_platt(objective_of("diagnosis"), 4 * truth + 2, targets, 1) == pytest.approx(
         (0.25, -0.5), abs=0.07
     )

@@ -8,15 +8,15 @@ from safetensors.numpy import save_file
 from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort.splits import split_by_person
 from HippoADLib.errors import HippoADError
+from HippoADLib.execution.threads import one_thread
 from HippoADLib.imaging.template import Box
 from HippoADLib.learning import augmentation, devices, fold_training, samples
 from HippoADLib.learning.cross_validation import CrossValidation
-from HippoADLib.learning.fold_training import Lesson, load_state, train_fold
+from HippoADLib.learning.fold_training import Experiment, load_state, train_fold
 from HippoADLib.learning.presets import PRESETS
 from HippoADLib.learning.tasks import objective_of
 from HippoADLib.representations.recipe import Recipe
-from HippoADLib.workflows.folds import fold_jobs
-from HippoADLib.workflows.threads import one_thread
+from HippoADLib.study.folds import fold_jobs
 
 PEOPLE = 60
 
@@ -31,7 +31,7 @@ def jobs_in(folder, effect, preset="compact", task="diagnosis", covariate=False,
     for file, box in zip(files, boxes, strict=True):
         save_file({"input": box, "faces": np.zeros(0)}, file)
     months = random.uniform(1, 30, PEOPLE) + 30 * (1 - sick)
-    lesson = Lesson(
+    experiment = Experiment(
         task,
         Recipe("roi", ("left",), Box((-40, -30, -20), boxes.shape[2:])),
         PRESETS["compact"].architectures["resnet"],
@@ -40,8 +40,10 @@ def jobs_in(folder, effect, preset="compact", task="diagnosis", covariate=False,
         (70 + 10 * sick + random.normal(size=PEOPLE))[:, None][:, : int(covariate)],
         np.c_[np.arange(PEOPLE) % 5 > 0, months] if task == "prognosis" else sick[:, None] * 1.0,
     )
-    folds = split_by_person(np.arange(PEOPLE), lesson.targets[:, 0], np.zeros((PEOPLE, 0)), 2, 0)
-    return fold_jobs(lesson, folds, 0, folder, "cpu")
+    folds = split_by_person(
+        np.arange(PEOPLE), experiment.targets[:, 0], np.zeros((PEOPLE, 0)), 2, 0
+    )
+    return fold_jobs(experiment, folds, 0, folder, "cpu")
 
 
 def trained(jobs, after_epoch=lambda: None):
@@ -53,8 +55,8 @@ def trained(jobs, after_epoch=lambda: None):
 
 def headline(jobs):
     trained(jobs)
-    name = jobs[0].lesson.task
-    return objective_of(name).metrics(CrossValidation.of(jobs).scores, jobs[0].lesson.targets)[
+    name = jobs[0].experiment.task
+    return objective_of(name).metrics(CrossValidation.of(jobs).scores, jobs[0].experiment.targets)[
         TASKS[name].headline
     ]
 
@@ -94,12 +96,12 @@ def test_an_interrupted_fold_read_from_disk_ends_with_the_same_weights(tmp_path,
 
 def test_the_test_part_has_no_say_in_a_fold(tmp_path):
     first, second = (jobs_in(tmp_path / name, 0.1, task="prognosis")[0] for name in "ab")
-    second.lesson.targets[second.fold.test, 1] += 7
+    second.experiment.targets[second.fold.test, 1] += 7
     for index in second.fold.test:
         blank = {"input": np.zeros((1, 12, 8, 12), np.float32), "faces": np.zeros(0)}
-        save_file(blank, second.lesson.files[index])
+        save_file(blank, second.experiment.files[index])
     one, other = trained([first, second])
-    assert (one["line"], one["history"]) == (other["line"], other["history"])
+    assert (one["calibration"], one["history"]) == (other["calibration"], other["history"])
 
 
 def test_the_papers_augmentation_turns_by_45_degrees_and_shifts_by_6_mm_at_most():

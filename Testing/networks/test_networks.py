@@ -12,6 +12,7 @@ from HippoADLib.imaging.template import SIDES
 from HippoADLib.learning.presets import PRESETS
 from HippoADLib.learning.tasks import balanced_cross_entropy
 from HippoADLib.learning.trainer import Criterion, Trainer
+from HippoADLib.networks import fast_paths
 from HippoADLib.networks.base import Inputs
 from HippoADLib.networks.building import build_network
 from HippoADLib.networks.fast_paths import fold_batch_norms
@@ -118,22 +119,29 @@ def test_the_segmenters_fast_paths_move_no_volume(subject, monkeypatch):
         assert subject.outline(side).template_mm3 == pytest.approx(expected, rel=0.002)
 
 
-@pytest.mark.parametrize("name", ["resnet", "convnet", "pointnet"])
-@pytest.mark.parametrize("box", [(12, 8, 12), (32, 36, 32)])
-def test_a_training_steps_gradient_is_that_of_float32(name, box):
-    inputs = (
-        POINTS * (1 + 0.2 * torch.rand(6, 1, 1, 3))
-        if name == "pointnet"
-        else torch.rand(6, 1, *box)
-    )
-    architecture = replace(PRESETS["compact"].architectures[name], dropout=0.0)
-    fast = build_network(architecture, Inputs(inputs.shape[1:]))
-    plain, gradients = copy.deepcopy(fast), []
-    plain.tolerates_rounding = False
-    for network in (fast, plain):
-        trainer = Trainer(
-            network, Criterion(balanced_cross_entropy, None), PRESETS["compact"].settings
-        )
+@pytest.mark.parametrize(
+    ("name", "box", "rounded"),
+    [
+        ("resnet", (32, 36, 32), True),
+        ("convnet", (32, 36, 32), True),
+        ("pointnet", None, True),
+        ("resnet", (12, 8, 12), False),
+        ("convnet", (12, 8, 12), False),
+    ],
+)
+def test_a_step_in_bfloat16_has_the_gradient_of_float32(name, box, rounded, monkeypatch):
+    """bfloat16 is forced, and emulated where the processor lacks it. Small boxes never take it."""
+    inputs = torch.rand(6, 1, *box) if box else POINTS * (1 + 0.2 * torch.rand(6, 1, 1, 3))
+    preset, gradients = PRESETS["compact"], []
+    architecture = replace(preset.architectures[name], dropout=0.0)
+    initial = build_network(architecture, Inputs(inputs.shape[1:]))
+    for native in (True, False):
+        monkeypatch.setattr(fast_paths, "has_bfloat16", lambda device, native=native: native)
+        network = copy.deepcopy(initial)
+        trainer = Trainer(network, Criterion(balanced_cross_entropy, None), preset.settings, 6)
         trainer.step(inputs, None, torch.arange(6.0)[:, None] % 2)
         gradients.append(torch.cat([each.grad.flatten() for each in network.parameters()]))
-    assert torch.cosine_similarity(*gradients, dim=0) > 0.9
+    fast, plain = gradients
+    assert torch.equal(fast, plain) != rounded
+    assert torch.cosine_similarity(fast, plain, dim=0) > 0.9
+    assert float(fast.norm() / plain.norm()) == pytest.approx(1, abs=0.1)

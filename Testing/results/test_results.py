@@ -2,9 +2,10 @@ import csv
 
 import pytest
 
-from HippoADLib.errors import HippoADError
 from HippoADLib.reports.pages import contact_sheet
-from HippoADLib.results.folder import assign_ids, draft_folder, publish
+from HippoADLib.results.folder import draft_folder, publish
+from HippoADLib.results.ids import assign_ids
+from HippoADLib.results.listing import read_rows
 from HippoADLib.results.result import Result
 from HippoADLib.results.table import results_table
 
@@ -12,7 +13,7 @@ from HippoADLib.results.table import results_table
 def write(out, content, source="/a.nii"):
     with draft_folder(out) as draft:
         (draft / "outline").write_text(content)
-        publish(draft, Result("a", source))
+        publish(draft, Result("a", source), out / "earlier-1")
 
 
 @pytest.mark.parametrize(
@@ -47,10 +48,19 @@ def test_a_new_result_keeps_what_the_user_added_or_changed(tmp_path):
         "mine",
     ]
     (tmp_path / "a" / "outline").write_text("corrected")
-    with pytest.raises(HippoADError, match="was changed"):
-        write(tmp_path, "third")
-    assert (tmp_path / "a" / "outline").read_text() == "corrected"
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
+    write(tmp_path, "third")
+    assert (tmp_path / "earlier-1" / "a" / "outline").read_text() == "corrected"
+    assert (tmp_path / "a" / "notes").read_text() == "mine"
+
+
+def test_rows_are_read_with_every_column_from_any_version(tmp_path):
+    (tmp_path / "results.csv").write_text(
+        "id,input,status,message,score,score_2,risk_1y_2\na,'=a.nii,ok,,0.2,0.7,0.1\n"
+    )
+    (row,) = read_rows(tmp_path)
+    assert (row["input"], row["score_2"], row["risk_1y_2"]) == ("=a.nii", "0.7", "0.1")
+    assert row["left_mm3"] == ""
 
 
 def test_users_text_stays_text(tmp_path):

@@ -16,12 +16,12 @@ import pytest
 
 from HippoADLib import resources
 from HippoADLib.errors import HippoADError
+from HippoADLib.execution.listener import Listener
 from HippoADLib.results.result import read_result
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.segment import segment
 from HippoADLib.workflows.train import train
-from HippoADLib.workflows.workers import Workers
 from Testing.gui.driving import alive
 
 HERE = Options(aligned=True, jobs=1)
@@ -117,17 +117,9 @@ def test_a_full_disk_leaves_nothing_that_looks_whole(scans, expected, tmp_path, 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_bytes", write_half)
         with pytest.raises(HippoADError, match="No space left"):
-            segment(scans[:2], tmp_path, HERE)
+            segment(scans[0], tmp_path, HERE)
     assert not list(tmp_path.glob("[!.]*"))
     assert segment(scans[0], tmp_path, HERE) == [read_result(expected / scans[0].name[:-7])]
-
-
-def test_an_item_that_kills_its_process_stops_no_other():
-    def job(item, _listener):
-        return item * 10 if item != 2 else os.kill(os.getpid(), signal.SIGKILL)
-
-    with Workers(Options(jobs=2), most=2) as workers:
-        assert list(workers.map(job, range(6))) == [0, 10, None, 30, 40, 50]
 
 
 def test_a_killed_study_ends_with_the_same_metrics(simulated, prognosis, cache, tmp_path):
@@ -145,7 +137,7 @@ def test_a_killed_study_ends_with_the_same_metrics(simulated, prognosis, cache, 
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A real scheduler and two workers on loopback: its address, and the workers."""
+    """A real scheduler and two workers on loopback: its address, and their processes."""
     file, loopback = tmp_path / "scheduler.json", ("--host", "127.0.0.1", "--no-dashboard")
     loopback += ("--dashboard-address", "127.0.0.1:0")
     processes = [
@@ -157,19 +149,28 @@ def cluster(tmp_path):
         for threads in (1, 2):
             how = ("--nthreads", threads, "--no-nanny", "--local-directory", tmp_path)
             processes.append(start("distributed.cli.dask_worker", address, *loopback, *how))
-        yield address, processes[1:]
+        yield address, processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
+class Killer(Listener):
+    def __init__(self, process):
+        self.process = process
+
+    def result(self, result):
+        self.process.kill()
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(
     cluster, scans, expected, simulated, prognosis, cache, tmp_path
 ):
     address, workers = cluster
-    options = Options(aligned=True, scheduler=address, on_result=lambda _: workers[0].kill())
-    assert {result.status for result in segment(scans, tmp_path / "out", options)} == {"ok"}
+    options = Options(aligned=True, scheduler=address)
+    results = segment(scans, tmp_path / "out", options, listener=Killer(workers[1]))
+    assert {result.status for result in results} == {"ok"}
     assert contents(tmp_path / "out") == contents(expected)
 
     (tmp_path / "cache").mkdir()
@@ -180,3 +181,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(
     assert (tmp_path / "predictions.csv").read_bytes() == (
         prognosis / "predictions.csv"
     ).read_bytes()
+
+    with pytest.raises(HippoADError, match="closed during the run"):
+        segment(scans, tmp_path / "closed", options, listener=Killer(workers[0]))
+    assert written(tmp_path / "closed")

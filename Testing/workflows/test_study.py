@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +12,17 @@ from sklearn.metrics import roc_auc_score
 from HippoADLib import resources
 from HippoADLib.catalogue.representations import SPATIAL
 from HippoADLib.cohort.entry import Entry
+from HippoADLib.cohort.inputs import list_scans
 from HippoADLib.cohort.simulation import PLANTED_MM
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.atlas import structures_in
 from HippoADLib.imaging.reading import read_image
+from HippoADLib.learning import pretraining
+from HippoADLib.learning.fold_training import load_state
 from HippoADLib.learning.model_file import load_model
 from HippoADLib.learning.presets import PRESETS
+from HippoADLib.learning.saliency import attribute
+from HippoADLib.pipeline.examination import load_subject
 from HippoADLib.results.study import read_study
 from HippoADLib.surfaces.mesh import Mesh
 from HippoADLib.surfaces.template_mesh import load_template_mesh
@@ -25,7 +31,7 @@ from HippoADLib.workflows.explain import explain
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.predict import predict
-from HippoADLib.workflows.subjects import load_subject
+from HippoADLib.workflows.segment import segment
 from HippoADLib.workflows.train import train
 from Testing.helpers import distances, saved, stored_as, write_as_first
 from Utilities.measure.saliency import saliency_in_region
@@ -90,7 +96,7 @@ def test_prognosis_gives_a_curve_and_needs_its_covariates(prognosis, tmp_path):
         return predict(resources.SAMPLE_SCAN, tmp_path, options, [prognosis / "mesh.hippoad"])[0]
 
     assert "needs the person's sex" in result(age=70).message
-    assert "the age is 840" in result(age=840, sex=1).message
+    assert "the age is 12" in result(age=12, sex=1).message
     (outlook,) = result(age=70, sex=1).predictions
     free = outlook["dementia_free"]
     assert free[0] == 1 and (np.diff(free) <= 0).all() and len(free) <= 97
@@ -145,6 +151,63 @@ def test_evaluate_refuses_the_people_that_it_was_trained_on(
     assert study.metrics["mesh"]["people"] == 12 and study.metrics["mesh"]["auc"] > 0.85
 
 
+def test_a_model_that_is_shared_knows_images_and_no_id(diagnosis, simulated, cache, tmp_path):
+    model = shutil.copy(diagnosis / "volume.hippoad", tmp_path)
+    roster, ids = load_model(model).roster, json.loads((diagnosis / "trained_on.json").read_text())
+    assert len(ids) == len(roster.hashes) == 36 and not any(name in roster for name in ids)
+    with pytest.raises(HippoADError, match="their image matches"):
+        evaluate(model, simulated, tmp_path, cache=cache)
+
+
+def test_a_corrected_outline_stays_in_a_study_and_is_scored(diagnosis, simulated, cache, tmp_path):
+    scan = simulated.parent / rows_of(simulated)[0]["image"]
+    (result,) = segment(scan, tmp_path / "out", Options(aligned=True))
+    labels = read_image(tmp_path / "out" / result.id / "hippocampus.nii.gz")
+    behind = labels.grid.points()[..., 1] < -36
+    corrected = saved(labels.with_data(labels.data * ~behind), tmp_path / "mine.nii.gz")
+    header, first, *rest = with_rows(simulated, tmp_path / "a.csv").read_text().splitlines()
+    rows = [f"{header},segmentation", f"{first},{corrected}", *(f"{row}," for row in rest)]
+    (tmp_path / "a.csv").write_text("\n".join(rows))
+    assert not train(tmp_path / "a.csv", tmp_path / "study", QUICK, HERE, cache).left_out
+    options = Options(aligned=True, segmentation=corrected)
+    (scored,) = predict(scan, tmp_path / "out", options, diagnosis / "mask.hippoad")
+    assert scored.status == "ok" and scored.segmentation["corrected"]
+
+
+def test_the_papers_preset_trains_its_own_recipe(simulated, cache, tmp_path):
+    some = with_rows(simulated, tmp_path / "some.csv", keep=slice(12))
+    plan = Plan(representations=["mesh"], preset="paper", epochs=2, folds=2)
+    assert train(some, tmp_path, plan, HERE, cache).complete
+    model = load_model(tmp_path / "mesh.hippoad")
+    assert model.recipe.sides == ("left",) and model.architecture.dropout == 0
+    assert 0.9 < np.linalg.norm(model.baseline, axis=-1).max() <= 1
+
+
+def test_pretraining_sets_the_first_weights_and_refuses_the_cohorts_own_people(
+    simulated, outside, cache, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(pretraining, "EPOCHS", 2)
+    some = with_rows(simulated, tmp_path / "some.csv", keep=slice(12))
+    plan = Plan(representations=["roi"], epochs=1, folds=2, rate=1e-9)
+    with pytest.raises(HippoADError, match="people in the cohort"):
+        train(some, tmp_path, replace(plan, pretraining=list_scans([some])[:2]), HERE, cache)
+    train(some, tmp_path, replace(plan, pretraining=list_scans([outside])), HERE, cache)
+    model, (weights,) = load_model(tmp_path / "roi.hippoad"), cache.glob("*.pretrained")
+    for fold in model.ensemble.folds:
+        for name, learned in fold.named_parameters():
+            np.testing.assert_allclose(learned, load_state(weights)[name], atol=1e-5)
+    assert len(model.roster.hashes) == 24
+
+
+def test_a_black_baseline_gives_no_weight_to_what_is_absent(diagnosis):
+    model = load_model(diagnosis / "mask.hippoad")
+    mask = (model.baseline > 0.7).astype(np.float32)
+    black, mean = (attribute(model, mask, {}, start) for start in ("black", "mean"))
+    assert not black.values[mask == 0].any() and mean.values[mask == 0].any()
+    ends = [float(model.logits(*model.batch_of(each, {}))) for each in (0 * mask, mask)]
+    assert black.total == pytest.approx(ends[1] - ends[0], rel=0.02)
+
+
 def test_copies_and_visits_stay_together_and_a_bad_scan_is_listed(simulated, cache, tmp_path):
     (tmp_path / "bad.nii").write_text("no scan")
     rows = [("=1+1", copy_of(simulated, 0, tmp_path / "copy.nii"), "control")]
@@ -153,7 +216,10 @@ def test_copies_and_visits_stay_together_and_a_bad_scan_is_listed(simulated, cac
     splits = [list(row.values()) for row in rows_of(tmp_path / "splits.csv")]
     assert splits[0][1:] == splits[-2][1:] == splits[-1][1:] and splits[-1][0] == "'=1+1"
     assert not study.complete and "damaged" in rows_of(tmp_path / "left_out.csv")[0]["reason"]
-    assert "&lt;b&gt;" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "1: the file is damaged" in page and "Copies of another row" in page
+    for private in ("&lt;b&gt;", "<b>", "=1+1", "simulated-0-", str(tmp_path), "bad.nii"):
+        assert private not in page
 
 
 def test_an_image_with_two_outcomes_is_refused(simulated, cache, tmp_path):
@@ -176,7 +242,7 @@ def test_another_study_sets_the_earlier_one_aside(simulated, cache, tmp_path):
 
 def test_networks_and_augmentations_are_compared_on_one_side(simulated, cache, tmp_path):
     plan = Plan("prognosis", ["mask"], sides=("right",), epochs=1, folds=2)
-    plan = replace(plan, networks=["resnet", "convnet"], augmentations=["paper", "none"])
+    plan = replace(plan, networks=["resnet", "ConvNet"], augmentations=["paper", "none"])
     some = with_rows(simulated, tmp_path / "some.csv", keep=slice(14))
     study = train(some, tmp_path, plan, HERE, cache)
     names = ["mask", "mask-augmentation-none", "mask-convnet", "mask-convnet-augmentation-none"]

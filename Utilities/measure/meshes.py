@@ -11,17 +11,17 @@ from pathlib import Path
 import numpy as np
 
 from HippoADLib.cohort.entry import Entry
+from HippoADLib.execution.threads import one_thread
 from HippoADLib.imaging.image import Array, Image, transform_points, window_of
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.resampling import sample, upright_grid
 from HippoADLib.imaging.template import SIDES, Side
+from HippoADLib.pipeline.examination import load_subject
 from HippoADLib.segmentation.outline import LABELS
 from HippoADLib.surfaces.contour import marching_cubes
 from HippoADLib.surfaces.defects import defective_faces
 from HippoADLib.surfaces.mesh import Mesh, rigid_alignment
 from HippoADLib.workflows.fit_mesh import fit_mesh
-from HippoADLib.workflows.subjects import load_subject
-from HippoADLib.workflows.threads import one_thread
 from Utilities.measure.manual_set import manual_scans
 from Utilities.measure.surface_distance import both_ways_mm
 

@@ -15,14 +15,15 @@ from safetensors.numpy import load_file
 from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.cohort.cohort import read_cohort
 from HippoADLib.cohort.simulation import PLANTED_MM, PLANTED_SIGMA_MM
+from HippoADLib.execution.listener import SILENT
+from HippoADLib.execution.workers import Compute, Workers
 from HippoADLib.learning.model import Model
 from HippoADLib.learning.model_file import load_model
 from HippoADLib.learning.saliency import attribute
 from HippoADLib.learning.saliency_maps import as_map, peak_mm
 from HippoADLib.learning.trainer import seeded
-from HippoADLib.workflows.options import Options
-from HippoADLib.workflows.prepared import prepare
-from HippoADLib.workflows.workers import Workers
+from HippoADLib.study.preparation import prepare
+from HippoADLib.study.workspace import Workspace
 
 RADIUS_MM = 1.5 * PLANTED_SIGMA_MM
 PATIENTS = 20
@@ -42,11 +43,11 @@ def saliency_in_region(
     path: Path, cohort: Path, cache: Path, draws: int, baseline: str = "mean"
 ) -> list[Finding]:
     """Of the model as it is, and then with its weights drawn anew so many times."""
-    model, options = load_model(path), Options(jobs=1)
-    members = read_cohort(cohort, "diagnosis").members
-    entries = [member.entry for member in members if member.target[0]][:PATIENTS]
-    found = prepare(entries, [model.recipe], cache, Workers(options, 1), options)
-    people = [load_file(own[0].file) for own in found if isinstance(own, list)]
+    model, members = load_model(path), read_cohort(cohort, "diagnosis").members
+    patients = [member for member in members if member.target[0]][:PATIENTS]
+    with Workers(Compute(), most=2) as workers:
+        prepared = prepare(patients, [model.recipe], Workspace(cache, cache, workers, SILENT))
+    people = [load_file(scan.inputs[0].file) for scan in prepared.scans]
     models = [model, *(_randomised(model, seed) for seed in range(draws))]
     return [_finding(each, people, baseline) for each in models]
 

@@ -14,8 +14,9 @@ from HippoADLib.gui.process.worker import Event
 from HippoADLib.gui.scene import loading
 from HippoADLib.gui.scene.case import Case
 from HippoADLib.results import files
+from HippoADLib.results.listing import read_rows
 from HippoADLib.results.result import read_result
-from HippoADLib.results.table import as_row, read_rows
+from HippoADLib.results.table import as_row
 
 COMMANDS = ("predict", "extract", "segment")
 _COLUMNS = ("id", "status", "left_mm3", "right_mm3", "score", "model", "message")

@@ -16,7 +16,7 @@ from HippoADLib.gui.panels.study_view import StudyView
 from HippoADLib.gui.process import installer
 from HippoADLib.gui.process.worker import Event
 from HippoADLib.results import files
-from HippoADLib.results.folder import safe_name
+from HippoADLib.results.ids import safe_name
 
 # The table is read once the typing has paused for so long.
 CHECK_DELAY_MS = 300

@@ -7,19 +7,19 @@ from pathlib import Path
 import filelock
 
 from HippoADLib.errors import HippoADError
+from HippoADLib.execution.listener import Listener
 from HippoADLib.results import files
 from HippoADLib.results.folder import tidy
 from HippoADLib.results.summaries import check_summaries
-from HippoADLib.workflows.options import AnyPath, Options
 
 
 @contextmanager
-def claimed(out: AnyPath, summaries: Iterable[str], options: Options) -> Iterator[Path]:
+def claimed(out: Path, summaries: Iterable[str], listener: Listener) -> Iterator[Path]:
     """Waits for any other run there. `summaries` are the files that this one will write.
 
     The system drops the lock when a process dies, so a killed run blocks nothing.
     """
-    folder = Path(out).absolute()
+    folder = out.absolute()
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -30,7 +30,7 @@ def claimed(out: AnyPath, summaries: Iterable[str], options: Options) -> Iterato
         try:
             lock.acquire(blocking=False)
         except filelock.Timeout:
-            options.on_note(f"Waiting for another run to finish in {folder}")
+            listener.note(f"Waiting for another run to finish in {folder}")
             lock.acquire()
         tidy(folder)
         check_summaries(folder, summaries)

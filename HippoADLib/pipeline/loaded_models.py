@@ -1,15 +1,16 @@
-"""Handing a model to workers."""
+"""Handing a model to workers. Only a process that loads one imports torch."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from HippoADLib.errors import UnreadableError, reading
-from HippoADLib.learning.model import Model
-from HippoADLib.learning.model_file import load_model
-from HippoADLib.networks.fast_paths import fold_batch_norms
 from HippoADLib.results import files
-from HippoADLib.results.model_header import model_path, read_header
+from HippoADLib.results.model_header import model_path, read_header, verify_checksum
+
+if TYPE_CHECKING:
+    from HippoADLib.learning.model import Model
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,23 @@ class ModelFile:
     @classmethod
     def of(cls, name_or_path: str | Path) -> "ModelFile":
         path = model_path(name_or_path)
-        read_header(path)  # a file that is far too large is refused before it is hashed
+        verify_checksum(path)
         with reading(path):
             return cls(path, files.digest(path))
 
-    def load(self, device: str = "cpu") -> Model:
+    @property
+    def header(self) -> dict[str, Any]:
+        return read_header(self.path)
+
+    def load(self, device: str = "cpu") -> "Model":
         return _loaded(self, device)
 
 
 @lru_cache(16)
-def _loaded(file: ModelFile, device: str) -> Model:
+def _loaded(file: ModelFile, device: str) -> "Model":
+    from HippoADLib.learning.model_file import load_model
+    from HippoADLib.networks.fast_paths import fold_batch_norms
+
     model = load_model(file.path, device)
     if files.digest(file.path) != file.digest:
         raise UnreadableError("the model changed during the run", "Run it again", file.path)

@@ -7,8 +7,8 @@ from HippoADLib.catalogue.representations import NETWORK_LABELS
 from HippoADLib.cohort import simulation
 from HippoADLib.cohort.cohort import Cohort
 from HippoADLib.results.card import Card
-from HippoADLib.workflows.arms import Arm
-from HippoADLib.workflows.plan import Plan
+from HippoADLib.study.model_specs import ModelSpec
+from HippoADLib.study.plan import Plan
 
 
 def is_simulated(cohort: Cohort) -> bool:
@@ -16,15 +16,15 @@ def is_simulated(cohort: Cohort) -> bool:
     return any(member.entry.image.name.startswith(simulation.PREFIX) for member in cohort.members)
 
 
-def card_for(arm: Arm, plan: Plan, cohort: Cohort, out: Path) -> Card:
-    sides = "both sides" if len(arm.recipe.sides) > 1 else f"the {arm.recipe.sides[0]} side"
+def card_for(spec: ModelSpec, plan: Plan, cohort: Cohort, out: Path) -> Card:
+    sides = "both sides" if len(spec.recipe.sides) > 1 else f"the {spec.recipe.sides[0]} side"
     covariates = f", with {', '.join(plan.covariates)}" if plan.covariates else ""
     ages = [member.confounders["age"] for member in cohort.members if "age" in member.confounders]
     aged = f" Their mean age was {mean(ages):.0f}." if ages else ""
     return plan.card or Card(
-        f"{out.name}-{arm.name}",
-        f"{plan.task} by {NETWORK_LABELS[arm.architecture.name]} from the "
-        f"{arm.recipe.representation} of {sides}{covariates} ({plan.preset} preset).",
+        f"{out.name}-{spec.name}",
+        f"{plan.task} by {NETWORK_LABELS[spec.architecture.name]} from the "
+        f"{spec.recipe.representation} of {sides}{covariates} ({plan.preset} preset).",
         f"{cohort.sentence}{aged}",
         limits="These figures are from its own cohort; expect less of it elsewhere.",
         simulated=is_simulated(cohort),

@@ -1,20 +1,19 @@
 """Putting whatever stopped one scan into words."""
 
+import logging
+
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import HippoADError, out_of_memory
 from HippoADLib.results.result import Result
 
-WORKER_DIED = HippoADError(
-    "the process that worked on it died twice, most likely for memory",
-    "Close other programs, or lower --jobs; if it happens again, check the file",
-)
-
 
 def failed(entry: Entry, scan_id: str, error: Exception) -> Result:
-    return Result(scan_id, entry.source, "failed", explained(error, entry), entry.name)
+    return Result(scan_id, entry.source, "failed", str(explained(error, entry)), entry.name)
 
 
-def explained(error: Exception, entry: Entry) -> str:
+def explained(error: Exception, entry: Entry) -> HippoADError:
+    """With a file and a remedy. `--verbose` shows where the error came from."""
+    logging.getLogger(__name__).debug("%s has no result", entry.image, exc_info=error)
     if isinstance(error, HippoADError):
         known = error
     elif isinstance(error, MemoryError):
@@ -26,4 +25,4 @@ def explained(error: Exception, entry: Entry) -> str:
         known = HippoADError(
             f"unexpected {error!r}", "Please report it, with the output of --verbose"
         )
-    return str(HippoADError(known.cause, known.remedy, known.file or entry.image))
+    return HippoADError(known.cause, known.remedy, known.file or entry.image)

@@ -8,6 +8,7 @@ from itertools import product
 from HippoADLib.catalogue.representations import REPRESENTATIONS, SPATIAL, VOLUME
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import HippoADError
+from HippoADLib.execution.listener import Listener
 from HippoADLib.imaging.conforming import conform
 from HippoADLib.imaging.image import Grid
 from HippoADLib.imaging.preprocessing import scanned_part
@@ -18,18 +19,17 @@ from HippoADLib.networks.architecture import Architecture
 from HippoADLib.quality.check import Finding
 from HippoADLib.representations.narrowing import narrowed
 from HippoADLib.representations.recipe import Recipe
+from HippoADLib.study.plan import Plan
 from HippoADLib.surfaces.template_mesh import load_template_mesh
-from HippoADLib.workflows.options import Options
-from HippoADLib.workflows.plan import Plan
 
 # The box is narrowed by so many scans, spread evenly over the cohort.
 SURVEYED_SCANS = 16
 # One weight settles in a few hundred steps, but not at a deep network's pace.
-BASELINE_RATE = 4e-3
+LINEAR_RATE = 4e-3
 
 
 @dataclass(frozen=True)
-class Arm:
+class ModelSpec:
     """`name` is the representation's, with the network or augmentation if that is not the first."""
 
     name: str
@@ -39,30 +39,35 @@ class Arm:
     large: bool
 
 
-def plan_arms(plan: Plan, entries: Sequence[Entry], options: Options) -> list[Arm]:
+def model_specs(plan: Plan, entries: Sequence[Entry], listener: Listener) -> list[ModelSpec]:
     preset = PRESETS[plan.preset]
     recipe = replace(preset.recipe, sides=plan.sides or preset.recipe.sides)
-    views = _aligned_views(entries, options)
+    views = _aligned_views(entries)
     box = plan.box or (narrowed(recipe.box, views, recipe.sides) if views else recipe.box)
     if box != recipe.box and not plan.box:
         size = " by ".join(f"{count * box.voxel_mm:g}" for count in box.shape)
-        options.on_note(f"The box is narrowed to the {size} mm that the images cover.")
+        listener.note(f"The box is narrowed to the {size} mm that the images cover.")
 
     usual = preset.settings
     settings = replace(usual, epochs=plan.epochs or usual.epochs, rate=plan.rate or usual.rate)
-    arms = []
-    for name in _representations(plan, _hold_surfaces(views, recipe), options):
+    specs = []
+    for name in _representations(plan, _hold_surfaces(views, recipe), listener):
         kind = REPRESENTATIONS[name]
         networks = [n for n in plan.networks if n in kind.networks] or kind.networks[:1]
-        changes = (plan.augmentations or [settings.augmentation]) if kind.is_image else ["none"]
-        for network, change in product(dict.fromkeys(networks), dict.fromkeys(changes)):
-            endings = [network] * (network != networks[0])
-            endings += [f"augmentation-{change}"] * (change != changes[0])
-            own = replace(settings, augmentation=change)
+        augmentations = (
+            (plan.augmentations or [settings.augmentation]) if kind.is_image else ["none"]
+        )
+        for network, augmentation in product(dict.fromkeys(networks), dict.fromkeys(augmentations)):
+            endings = [network] if network != networks[0] else []
+            if augmentation != augmentations[0]:
+                endings.append(f"augmentation-{augmentation}")
+            own = replace(settings, augmentation=augmentation)
             if name == VOLUME:  # the yardstick does not depend on what the networks are given
-                own = replace(PRESETS["compact"].settings, augmentation=change, rate=BASELINE_RATE)
-            arms.append(
-                Arm(
+                own = replace(
+                    PRESETS["compact"].settings, augmentation=augmentation, rate=LINEAR_RATE
+                )
+            specs.append(
+                ModelSpec(
                     "-".join([name, *endings]),
                     replace(recipe, representation=name, box=box),
                     preset.architectures[network],
@@ -70,10 +75,10 @@ def plan_arms(plan: Plan, entries: Sequence[Entry], options: Options) -> list[Ar
                     network in preset.large,
                 )
             )
-    return arms
+    return specs
 
 
-def _representations(plan: Plan, surfaces: bool, options: Options) -> list[str]:
+def _representations(plan: Plan, surfaces: bool, listener: Listener) -> list[str]:
     asked = [n for name in plan.representations for n in (SPATIAL if name == "all" else [name])]
     names = list(dict.fromkeys([*asked, VOLUME]))
     shapes = [name for name in names if REPRESENTATIONS[name].points]
@@ -83,12 +88,12 @@ def _representations(plan: Plan, surfaces: bool, options: Options) -> list[str]:
         )
         if set(shapes) & set(plan.representations):
             raise HippoADError(cause, "Choose among mask, texture and roi")
-        options.on_note(f"{cause}.")
+        listener.note(f"{cause}.")
     return [name for name in names if surfaces or name not in shapes]
 
 
-def _aligned_views(entries: Sequence[Entry], options: Options) -> list[Grid]:
-    aligned = [entry for entry in map(options.applied_to, entries) if entry.aligned]
+def _aligned_views(entries: Sequence[Entry]) -> list[Grid]:
+    aligned = [entry for entry in entries if entry.aligned]
     views = []
     for entry in aligned[:: max(1, len(aligned) // SURVEYED_SCANS)]:
         with suppress(HippoADError):  # it is refused in its turn

@@ -1,0 +1,1 @@
+"""Processes, Dask, cache keys and output folders. Nothing here knows of hippocampi."""

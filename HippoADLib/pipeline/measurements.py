@@ -1,0 +1,43 @@
+"""The functions that `catalogue/measurements.py` names. None is a value that cannot be given."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import cast
+
+from HippoADLib.catalogue.measurements import Column, columns
+from HippoADLib.imaging.template import SIDES, Side
+from HippoADLib.representations.subject import Subject
+
+
+def measure(subject: Subject) -> dict[str, float | None]:
+    return {column.name: _value(subject, column) for column in columns()}
+
+
+def _value(subject: Subject, column: Column) -> float | None:
+    function: Callable[..., float | None] = resolve_name(
+        f"{__name__}:{column.measurement.function}"
+    )
+    value = function(subject, cast(Side, column.side)) if column.side else function(subject)
+    return None if value is None else round(float(value), column.measurement.decimals)
+
+
+def volume_mm3(subject: Subject, side: Side) -> float | None:
+    if side not in subject.whole:
+        return None
+    return subject.outline(side).template_mm3 / subject.scan.registration.head_size_factor
+
+
+def normalised_mm3(subject: Subject, side: Side) -> float | None:
+    """An aligned image has lost its head size."""
+    if side not in subject.whole or subject.scan.aligned:
+        return None
+    return subject.outline(side).template_mm3
+
+
+def asymmetry_percent(subject: Subject) -> float | None:
+    left, right = (volume_mm3(subject, side) for side in SIDES)
+    return 200 * (left - right) / (left + right) if left and right else None
+
+
+def head_size_factor(subject: Subject) -> float | None:
+    return None if subject.scan.aligned else subject.scan.registration.head_size_factor

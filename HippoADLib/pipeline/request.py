@@ -1,0 +1,51 @@
+"""What a command asks for each scan, beyond its outline and measurements."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from HippoADLib.cohort.entry import Entry
+from HippoADLib.execution.keys import key_of
+from HippoADLib.execution.workers import Compute
+from HippoADLib.pipeline.loaded_models import ModelFile
+
+if TYPE_CHECKING:
+    from HippoADLib.representations.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """`any_source` lets a model read another tool's outlines. `baseline` is its saliency's."""
+
+    models: tuple[ModelFile, ...]
+    any_source: bool = False
+    baseline: str = "mean"
+
+
+@dataclass(frozen=True)
+class Request:
+    """With a `recipe`, the representations are written."""
+
+    save_images: bool = False
+    recipe: "Recipe | None" = None
+    scoring: Scoring | None = None
+
+    def keys(self, entry: Entry) -> dict[str, str]:
+        """One for each part of a result that is asked for."""
+        keys = {}
+        if self.save_images:
+            keys["images"] = key_of(True)
+        if self.recipe:
+            keys["representations"] = key_of(self.recipe)
+        if scoring := self.scoring:
+            digests = [model.digest for model in scoring.models]
+            keys["scores"] = key_of(digests, scoring.any_source, scoring.baseline, entry.values)
+        return keys
+
+
+def scan_device(compute: Compute) -> str:
+    """A scan takes less time than a GPU takes to start, so it gets one only on request."""
+    if compute.device in ("auto", "cpu"):
+        return "cpu"
+    from HippoADLib.learning.devices import choose_device
+
+    return compute.device if compute.scheduler else choose_device(compute.device)

@@ -1,0 +1,28 @@
+"""The Python in docs/python.md runs as it is written."""
+
+import re
+import shutil
+
+import nibabel as nib
+import numpy as np
+
+from HippoADLib import resources
+
+
+def test_every_example_runs(sample, labels, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(resources.SAMPLE_SCAN, "a.nii.gz")
+    for image, name in ((sample, "b.mgz"), (labels, "aseg.mgz")):
+        nib.save(nib.MGHImage(image.data.astype(np.float32), image.affine), name)
+
+    page = (resources.ROOT.parent / "docs" / "python.md").read_text(encoding="utf-8")
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, names)
+
+    assert capsys.readouterr().out.count(" ok ") == 2
+    assert names["arrays"]["mesh"].shape == (2, 2922, 3)
+    assert 4000 < names["mesh"].volume_mm3 < 6000
+    assert names["study"].metrics["mesh"]["c_index"] > 0.5
+    assert (tmp_path / "evaluation" / "metrics.json").exists()
+    assert (tmp_path / "saliency" / "saliency.json").exists()
