@@ -60,6 +60,15 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cohort/visits.py
   HippoADLib/cohort/walking.py
   HippoADLib/errors.py
+  HippoADLib/execution/__init__.py
+  HippoADLib/execution/cluster.py
+  HippoADLib/execution/keys.py
+  HippoADLib/execution/listener.py
+  HippoADLib/execution/memory.py
+  HippoADLib/execution/output_folder.py
+  HippoADLib/execution/process_pool.py
+  HippoADLib/execution/threads.py
+  HippoADLib/execution/workers.py
   HippoADLib/gui/__init__.py
   HippoADLib/gui/analysis.py
   HippoADLib/gui/batch_mode.py
@@ -145,6 +154,19 @@ set(LIBRARY_SCRIPTS
   HippoADLib/networks/resnet.py
   HippoADLib/networks/spiralnet.py
   HippoADLib/networks/unet.py
+  HippoADLib/pipeline/__init__.py
+  HippoADLib/pipeline/analysis.py
+  HippoADLib/pipeline/batch.py
+  HippoADLib/pipeline/examination.py
+  HippoADLib/pipeline/failures.py
+  HippoADLib/pipeline/keys.py
+  HippoADLib/pipeline/loaded_models.py
+  HippoADLib/pipeline/measurements.py
+  HippoADLib/pipeline/planning.py
+  HippoADLib/pipeline/request.py
+  HippoADLib/pipeline/scan_job.py
+  HippoADLib/pipeline/scores.py
+  HippoADLib/pipeline/writing.py
   HippoADLib/quality/__init__.py
   HippoADLib/quality/check.py
   HippoADLib/quality/outline_checks.py
@@ -155,6 +177,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/reports/picture.py
   HippoADLib/reports/plots.py
   HippoADLib/reports/saliency_picture.py
+  HippoADLib/reports/surface_picture.py
   HippoADLib/representations/__init__.py
   HippoADLib/representations/boxes.py
   HippoADLib/representations/inputs.py
@@ -169,7 +192,10 @@ set(LIBRARY_SCRIPTS
   HippoADLib/results/colours.py
   HippoADLib/results/files.py
   HippoADLib/results/folder.py
+  HippoADLib/results/ids.py
+  HippoADLib/results/listing.py
   HippoADLib/results/model_header.py
+  HippoADLib/results/model_migrations.py
   HippoADLib/results/result.py
   HippoADLib/results/study.py
   HippoADLib/results/summaries.py
@@ -177,6 +203,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/results/wording.py
   HippoADLib/segmentation/__init__.py
   HippoADLib/segmentation/cleaning.py
+  HippoADLib/segmentation/corrections.py
   HippoADLib/segmentation/first.py
   HippoADLib/segmentation/label_files.py
   HippoADLib/segmentation/label_maps.py
@@ -184,6 +211,24 @@ set(LIBRARY_SCRIPTS
   HippoADLib/segmentation/outline.py
   HippoADLib/segmentation/segmenter.py
   HippoADLib/segmentation/subfields.py
+  HippoADLib/study/__init__.py
+  HippoADLib/study/cards.py
+  HippoADLib/study/evaluation.py
+  HippoADLib/study/folds.py
+  HippoADLib/study/input_cache.py
+  HippoADLib/study/known_people.py
+  HippoADLib/study/model_specs.py
+  HippoADLib/study/participants.py
+  HippoADLib/study/plan.py
+  HippoADLib/study/population_saliency.py
+  HippoADLib/study/preparation.py
+  HippoADLib/study/pretraining.py
+  HippoADLib/study/reporting.py
+  HippoADLib/study/scoring.py
+  HippoADLib/study/simulated_cohort.py
+  HippoADLib/study/training.py
+  HippoADLib/study/training_report.py
+  HippoADLib/study/workspace.py
   HippoADLib/surfaces/__init__.py
   HippoADLib/surfaces/contour.py
   HippoADLib/surfaces/decimation.py
@@ -192,40 +237,25 @@ set(LIBRARY_SCRIPTS
   HippoADLib/surfaces/measures.py
   HippoADLib/surfaces/mesh.py
   HippoADLib/surfaces/polydata.py
+  HippoADLib/surfaces/regions.py
   HippoADLib/surfaces/spirals.py
   HippoADLib/surfaces/subdivision.py
   HippoADLib/surfaces/template_mesh.py
   HippoADLib/workflows/__init__.py
-  HippoADLib/workflows/arms.py
-  HippoADLib/workflows/cards.py
   HippoADLib/workflows/check.py
   HippoADLib/workflows/evaluate.py
   HippoADLib/workflows/explain.py
   HippoADLib/workflows/extract.py
-  HippoADLib/workflows/failures.py
   HippoADLib/workflows/fit_mesh.py
-  HippoADLib/workflows/folds.py
-  HippoADLib/workflows/head_start.py
-  HippoADLib/workflows/keys.py
-  HippoADLib/workflows/loaded_models.py
+  HippoADLib/workflows/inputs.py
   HippoADLib/workflows/models.py
   HippoADLib/workflows/options.py
-  HippoADLib/workflows/output_folder.py
-  HippoADLib/workflows/outputs.py
   HippoADLib/workflows/plan.py
   HippoADLib/workflows/predict.py
-  HippoADLib/workflows/prepared.py
-  HippoADLib/workflows/ready.py
-  HippoADLib/workflows/scan_batch.py
-  HippoADLib/workflows/scan_job.py
-  HippoADLib/workflows/scoring.py
   HippoADLib/workflows/segment.py
   HippoADLib/workflows/simulate.py
-  HippoADLib/workflows/study_files.py
-  HippoADLib/workflows/subjects.py
-  HippoADLib/workflows/threads.py
   HippoADLib/workflows/train.py
-  HippoADLib/workflows/workers.py
+  HippoADLib/workflows/validation.py
   )
 
 set(LIBRARY_RESOURCES
@@ -245,6 +275,7 @@ set(LIBRARY_RESOURCES
   Resources/Template/hippocampus_mesh.safetensors
   Resources/Template/neighbours.nii.gz
   Resources/Template/t1_2mm.nii.gz
+  Resources/Template/zones.safetensors
   Resources/UI/HippoAD.ui
   Resources/UI/HippoADTrain.ui
   Resources/Weights/segmenter.safetensors

@@ -11,6 +11,7 @@ ROOT = (
 TEMPLATE_T1 = ROOT / "Template" / "t1_2mm.nii.gz"
 TEMPLATE_BRAIN = ROOT / "Template" / "brain_fraction_2mm.nii.gz"
 TEMPLATE_MESH = ROOT / "Template" / "hippocampus_mesh.safetensors"
+TEMPLATE_ZONES = ROOT / "Template" / "zones.safetensors"
 ATLAS = ROOT / "Template" / "neighbours.nii.gz"
 SEGMENTER = ROOT / "Weights" / "segmenter.safetensors"
 MODELS = ROOT / "Models"

@@ -16,12 +16,11 @@ from HippoADLib.imaging.image import Array, Grid, Image, scale_and_shift
 from HippoADLib.imaging.resampling import resample, smooth
 from HippoADLib.surfaces.contour import marching_cubes
 from HippoADLib.surfaces.mesh import Mesh, is_closed, neighbour_mean, rigid_alignment, unit
+from HippoADLib.surfaces.regions import BODY_END, HEAD_END, long_axis, position_along
 from HippoADLib.surfaces.subdivision import butterfly
 from Utilities.segmenter.cases import WIDE, hippocampus_of, load_cases
 
 VERTICES = 732
-# Shares of the length, from the front, at which head and body end.
-HEAD_END, BODY_END = 0.40, 0.78
 
 
 def mean_shape(labels: list[Image]) -> Mesh:
@@ -77,10 +76,7 @@ def is_sphere(mesh: Mesh) -> bool:
 
 def regions(vertices: Array) -> tuple[Array, Array]:
     """Each vertex's part, by its place along the long axis, and aspect, by its place around it."""
-    axis = np.linalg.eigh(np.cov(vertices.T))[1][:, -1]
-    axis *= -np.sign(axis[1])
-    along = vertices @ axis
-    along = (along - along.min()) / np.ptp(along)
+    axis, along = long_axis(vertices), position_along(vertices)
     near = np.exp(-(((along[:, None] - along) / 0.05) ** 2))
     offset = vertices - near @ vertices / near.sum(1, keepdims=True)
     up = unit(np.cross([1, 0, 0], -axis))
