@@ -24,12 +24,15 @@ _GROUPS = {
     "ComplexImageComponent": "MRImageFrameTypeSequence",
 }
 _SEQUENCE_NAMES = ("ProtocolName", "SequenceName", "PulseSequenceName", "AcquisitionContrast")
+# GE says in a field of its own, which follows its maker's name, what an image holds.
+_GE_COMPONENT = ("00430010", "0043102F")
+_GE_COMPONENTS = {"1": "PHASE", "2": "REAL", "3": "IMAGINARY"}
 _FIELDS = (
     *_GROUPS, *_SEQUENCE_NAMES, "SpecificCharacterSet", "ImageType", "StudyDate", "Modality",
     "SeriesDescription", "PatientID", "PatientBirthDate", "PatientSex", "PatientAge", "EchoTime",
     "EchoNumbers", "ContrastBolusAgent", "ContrastBolusAgentSequence", "StudyInstanceUID",
     "SeriesNumber", "NumberOfFrames", "Rows", "Columns", "SamplesPerPixel",
-    "SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence",
+    "SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence", *_GE_COMPONENT,
 )  # fmt: skip
 _NO_AGENT = re.compile(r"\W*(no?|none|nein|n/?a|null|0+(\.0+)?|false|no contrast)?\W*", re.I)
 _PER_YEAR = {"Y": 1, "": 1, "M": 12, "W": 365.25 / 7, "D": 365.25}
@@ -89,6 +92,8 @@ def frames_of(file: DicomFile) -> list[Frame]:
     has_agent = bool(value_of(header, "ContrastBolusAgentSequence", file.path)) or not (
         _NO_AGENT.fullmatch(text_of(header, "ContrastBolusAgent", file.path))
     )
+    maker, code = (text_of(header, field, file.path) for field in _GE_COMPONENT)
+    of_ge = _GE_COMPONENTS.get(code, "") if maker.startswith("GEMS") else ""
 
     def frame(index: int, groups: list[Dataset]) -> Frame:
         def holder(keyword: str) -> Dataset:
@@ -113,7 +118,7 @@ def frames_of(file: DicomFile) -> list[Frame]:
             study,
             has_agent,
             (int(size[0]), int(size[1])),
-            frozenset(f"{kind} {component}".upper().split()),
+            frozenset(f"{kind} {component} {of_ge}".upper().split()),
             (*(round(ms, 1) for ms in echo_ms), *_numbers(header, "EchoNumbers", file, 1)),
             # Without a group for each frame, one position cannot serve several.
             numbers("ImagePositionPatient", 3) if own or count == 1 else (),
