@@ -211,6 +211,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/segmentation/outline.py
   HippoADLib/segmentation/segmenter.py
   HippoADLib/segmentation/subfields.py
+  HippoADLib/segmentation/tool_files.py
   HippoADLib/study/__init__.py
   HippoADLib/study/cards.py
   HippoADLib/study/evaluation.py

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Literal, TypeVar
 
 from HippoADLib.cohort.columns import key_of
-from HippoADLib.cohort.numerals import number as number
+from HippoADLib.cohort.numerals import number
 
 Diagnosis = Literal["control", "mci", "dementia"]
 T = TypeVar("T")

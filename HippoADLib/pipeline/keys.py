@@ -1,13 +1,14 @@
 """The keys of a scan's content and of how it is read and outlined."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from HippoADLib.cohort.entry import Entry
+from HippoADLib.errors import UnreadableError
 from HippoADLib.execution.keys import code_key, key_of
 from HippoADLib.imaging.scan_files import files_of_scan
 from HippoADLib.results import files
+from HippoADLib.segmentation.tool_files import files_of_segmentation
 
 # More than the largest scan holds, so the input will be refused, and at once.
 MAX_HASHED_BYTES = 8 * 2**30
@@ -20,7 +21,7 @@ def subject_keys(entry: Entry, device: str) -> dict[str, str]:
         return {}
     # An outline's name says which tool drew it.
     outline = entry.segmentation and (
-        _content_key(_outline_files, entry.segmentation),
+        _content_key(files_of_segmentation, entry.segmentation),
         entry.segmentation.name,
         entry.segmentation_source,
     )
@@ -41,20 +42,5 @@ def _content_key(list_files: Callable[[Path], Sequence[Path]], path: Path) -> st
         if found == [path]:
             return files.digest(path)
         return key_of([(file.name, files.digest(file)) for file in found])
-    except OSError:
+    except (OSError, UnreadableError):
         return ""
-
-
-def _outline_files(path: Path | None) -> list[Path]:
-    if path is None:
-        return []
-    if path.is_dir():
-        near = (*path.iterdir(), *path.glob("mri/*"))
-        return _files_among(file for file in near if re.search("seg|first", file.name))
-    run = re.match(r"(.*)(-[LR]_Hipp_first|_all_\w+_firstseg)", path.name)
-    others = (file for file in path.parent.iterdir() if run and file.name.startswith(run[1]))
-    return [*files_of_scan(path), *_files_among(others if run else ())]
-
-
-def _files_among(paths: Iterable[Path]) -> list[Path]:
-    return sorted(path for path in paths if path.is_file())

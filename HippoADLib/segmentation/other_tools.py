@@ -7,24 +7,18 @@ import numpy as np
 
 from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.imaging.image import Array, Grid, Image
-from HippoADLib.imaging.scan_files import files_of_scan
 from HippoADLib.imaging.template import Side
 from HippoADLib.segmentation.corrections import UNNAMED_SOURCE
 from HippoADLib.segmentation.first import filled, read_first_mesh
 from HippoADLib.segmentation.label_files import read_label_file
 from HippoADLib.segmentation.label_maps import masks_in
 from HippoADLib.segmentation.outline import Outline, Segmentation
-from HippoADLib.segmentation.subfields import files_of_both_sides
+from HippoADLib.segmentation.tool_files import files_of_both_sides, first_run, segmentation_file
 from HippoADLib.surfaces.mesh import Mesh
 from HippoADLib.surfaces.subdivision import butterfly
 
-# In a subject folder, the first of these that exists. FastSurfer leaves an aseg.mgz too.
-SUBJECT_FILES = ("aparc.DKTatlas+aseg.deep.mgz", "aseg.mgz", "synthseg.mgz", "aseg.auto.mgz")
 SOURCE_BY_NAME = {"synthseg": "synthseg", r"\.deep\.": "fastsurfer", "aseg|wmparc": "freesurfer"}
 FIRST_MESHES: dict[Side, str] = {"left": "-L_Hipp_first.vtk", "right": "-R_Hipp_first.vtk"}
-_FIRST_ENDING = re.compile(
-    r"(-[LR]_Hipp_(first\.vtk|(first|corr)\.nii(\.gz)?)|_all_\w+_firstseg\.nii(\.gz)?)$"
-)
 
 
 def read_segmentation(
@@ -32,8 +26,8 @@ def read_segmentation(
 ) -> Segmentation:
     """`stored` is the scan's grid as its file has it; `guide` is its built-in segmentation."""
     with reading(path):
-        file = _file_in(path) if path.is_dir() else path
-        run = _first_run(file)
+        file = segmentation_file(path)
+        run = first_run(file)
     if run:
         return _read_first(file, run, stored, scan_to_template, guide)
     labels = read_label_file(file, scan_to_template)
@@ -43,39 +37,6 @@ def read_segmentation(
             masks = masks_in(read_label_file(other, scan_to_template), guide, other) | masks
     named = (name for words, name in SOURCE_BY_NAME.items() if re.search(words, file.name, re.I))
     return _segmentation(labels.source or next(named, UNNAMED_SOURCE), masks, {})
-
-
-def files_of_segmentation(path: Path) -> list[Path]:
-    """Every file whose content can change what is read. Raises `OSError` or `UnreadableError`."""
-    file = _file_in(path) if path.is_dir() else path
-    sides = files_of_both_sides(file)
-    return _first_run(file) or [each for side in sides for each in files_of_scan(side)]
-
-
-def _file_in(folder: Path) -> Path:
-    for name in SUBJECT_FILES:
-        for file in (folder / "mri" / name, folder / name):
-            if file.exists():
-                return file
-    runs = {
-        _FIRST_ENDING.sub("", f.name): f for f in folder.iterdir() if _FIRST_ENDING.search(f.name)
-    }
-    if len(runs) != 1:
-        raise UnreadableError(
-            "neither a FreeSurfer subject nor a folder with one FIRST result",
-            "Name the label file or the mesh itself",
-            folder,
-        )
-    return next(iter(runs.values()))
-
-
-def _first_run(file: Path) -> list[Path]:
-    """If it is one of FIRST's files, all those of its run, for which it stands."""
-    if not _FIRST_ENDING.search(file.name):
-        return []
-    prefix = _FIRST_ENDING.sub("", file.name)
-    own = (f for f in sorted(file.parent.iterdir()) if _FIRST_ENDING.search(f.name))
-    return [f for f in own if _FIRST_ENDING.sub("", f.name) == prefix]
 
 
 def _read_first(

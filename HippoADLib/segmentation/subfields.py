@@ -1,7 +1,6 @@
 """The labels of FreeSurfer's and HippUnfold's subfields, which together are the hippocampus."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 
@@ -15,20 +14,6 @@ _BESIDE_FREESURFER = frozenset([201, 215, *range(7001, 7021)])
 HIPPUNFOLD = frozenset(range(1, 9))
 # Other atlases give these numbers to the cortex nearby, so the file's name must agree.
 _HIPPUNFOLD_NAME = re.compile("subfields|hippunfold", re.IGNORECASE)
-# Each tool writes a file for each side.
-_SIDES = (
-    (re.compile(r"^[lr]h(?=\.hippo)"), ("lh", "rh")),
-    (re.compile(r"(?<=hemi-)[LR](?=_)"), ("L", "R")),
-)
-
-
-def files_of_both_sides(path: Path) -> list[Path]:
-    """The file and, where its name gives a side, the other side's if that exists."""
-    for side, spellings in _SIDES:
-        if side.search(path.name):
-            both = [path.with_name(side.sub(each, path.name)) for each in spellings]
-            return [file for file in both if file == path or file.exists()]
-    return [path]
 
 
 def merged_subfields(labels: Image, name: str) -> tuple[Image, str] | None:

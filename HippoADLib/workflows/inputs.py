@@ -78,5 +78,7 @@ def _describe(cohort: Cohort, listener: Listener) -> None:
     )
     listener.note(f"{cohort.source + ' table: ' if cohort.source else ''}{cohort.sentence}")
     listener.note(f"Columns: {', '.join(columns)}.")
+    for reading in cohort.readings:
+        listener.note(f"  {reading}")
     for reason, count in Counter(each.reason for each in cohort.left_out).most_common(MAX_REASONS):
         listener.note(f"Left out, {count}: {reason}.")

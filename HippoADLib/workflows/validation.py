@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from HippoADLib.catalogue import choices
 from HippoADLib.catalogue.representations import NETWORK_LABELS
-from HippoADLib.cohort import values
+from HippoADLib.cohort import numerals, values
 from HippoADLib.cohort.columns import standard_name
 from HippoADLib.errors import UsageError
 from HippoADLib.imaging.formats import axis_letters
@@ -80,7 +80,7 @@ def _whole(low: int, high: int = 2**31) -> Rule:
 
 def _number(low: float, high: float) -> Rule:
     def rule(value: Any) -> float:
-        number = values.number(value) if isinstance(value, str) else float(value)
+        number = numerals.number(value) if isinstance(value, str) else float(value)
         if not (math.isfinite(number) and low <= number <= high):
             raise ValueError(f"write a number from {low:g} to {high:g}")
         return number

@@ -8,7 +8,8 @@ from HippoADLib.imaging.image import Grid, transform_points
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.resampling import resample, sample, smooth
 from HippoADLib.segmentation.first import filled, read_first_mesh
-from HippoADLib.segmentation.other_tools import files_of_segmentation, read_segmentation
+from HippoADLib.segmentation.other_tools import read_segmentation
+from HippoADLib.segmentation.tool_files import files_of_segmentation
 from HippoADLib.surfaces.mesh import Mesh
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 from HippoADLib.workflows.extract import extract
