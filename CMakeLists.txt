@@ -212,6 +212,8 @@ set(LIBRARY_SCRIPTS
   HippoADLib/segmentation/segmenter.py
   HippoADLib/segmentation/subfields.py
   HippoADLib/segmentation/tool_files.py
+  HippoADLib/statistics/__init__.py
+  HippoADLib/statistics/displacement.py
   HippoADLib/study/__init__.py
   HippoADLib/study/cards.py
   HippoADLib/study/evaluation.py
@@ -219,6 +221,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/study/input_cache.py
   HippoADLib/study/known_people.py
   HippoADLib/study/model_specs.py
+  HippoADLib/study/morphometry.py
   HippoADLib/study/participants.py
   HippoADLib/study/plan.py
   HippoADLib/study/population_saliency.py

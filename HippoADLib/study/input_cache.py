@@ -14,9 +14,11 @@ from HippoADLib.errors import HippoADError, RefusalError
 from HippoADLib.execution.keys import key_of
 from HippoADLib.execution.threads import one_thread
 from HippoADLib.imaging.conforming import fingerprint
+from HippoADLib.imaging.template import to_left
 from HippoADLib.pipeline.examination import load_subject
 from HippoADLib.pipeline.failures import explained
 from HippoADLib.pipeline.keys import subject_keys
+from HippoADLib.pipeline.measurements import measure
 from HippoADLib.pipeline.planning import with_stated_source
 from HippoADLib.representations.inputs import build_input, template_vertices, with_provenance
 from HippoADLib.representations.recipe import Recipe
@@ -107,8 +109,12 @@ def _input(subject: Subject, recipe: Recipe, image: str) -> bytes:
         return _refusal(error)
     meshes = [subject.outline(side).mesh for side in recipe.sides if found.mesh_topologies]
     arrays["faces"] = np.array([mesh.faces for mesh in meshes], np.int16)
-    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    return save(arrays, {"recipe": json.dumps(found.as_json()), "image": image})
+    metadata = {"recipe": json.dumps(found.as_json()), "image": image}
+    if found.mesh_topologies:  # what `morphometry` reads
+        fitted = [subject.outline(side).fitted.moved(to_left(side)) for side in recipe.sides]
+        arrays["fitted"] = np.array([mesh.vertices for mesh in fitted], np.float32)
+        metadata["measurements"] = json.dumps(measure(subject))
+    return save({name: np.ascontiguousarray(array) for name, array in arrays.items()}, metadata)
 
 
 def _refusal(error: RefusalError) -> bytes:

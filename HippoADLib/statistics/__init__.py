@@ -1,0 +1,1 @@
+"""Norms, and linear models on the surface."""
