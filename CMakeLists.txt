@@ -23,6 +23,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/catalogue/choices.py
   HippoADLib/catalogue/measurements.py
   HippoADLib/catalogue/representations.py
+  HippoADLib/catalogue/segmenters.py
   HippoADLib/catalogue/tasks.py
   HippoADLib/cli/__init__.py
   HippoADLib/cli/arguments.py
@@ -169,6 +170,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/pipeline/writing.py
   HippoADLib/quality/__init__.py
   HippoADLib/quality/check.py
+  HippoADLib/quality/notices.py
   HippoADLib/quality/outline_checks.py
   HippoADLib/quality/region_checks.py
   HippoADLib/quality/scan_checks.py
@@ -282,7 +284,8 @@ set(LIBRARY_RESOURCES
   Resources/Template/zones.safetensors
   Resources/UI/HippoAD.ui
   Resources/UI/HippoADTrain.ui
-  Resources/Weights/segmenter.safetensors
+  Resources/Weights/segmenter-1.safetensors
+  Resources/Weights/segmenter-2.safetensors
   Resources/requirements.txt
   )
 

@@ -13,7 +13,6 @@ TEMPLATE_BRAIN = ROOT / "Template" / "brain_fraction_2mm.nii.gz"
 TEMPLATE_MESH = ROOT / "Template" / "hippocampus_mesh.safetensors"
 TEMPLATE_ZONES = ROOT / "Template" / "zones.safetensors"
 ATLAS = ROOT / "Template" / "neighbours.nii.gz"
-SEGMENTER = ROOT / "Weights" / "segmenter.safetensors"
 MODELS = ROOT / "Models"
 DEFAULT_MODEL = "oasis-roi"
 SAMPLE_SCAN = ROOT / "Sample" / "colin27_t1.nii.gz"
@@ -21,3 +20,7 @@ ICONS = ROOT / "Icons"
 FORMS = ROOT / "UI"
 REPORTS = ROOT / "Reports"
 REQUIREMENTS = ROOT / "requirements.txt"
+
+
+def segmenter_weights(version: int) -> Path:
+    return ROOT / "Weights" / f"segmenter-{version}.safetensors"

@@ -37,11 +37,13 @@ class Check:
 
 
 _USE_T1 = "Use a 3D T1-weighted scan of the whole brain"
+_USE_THIN = "Use a 3D T1-weighted scan that was acquired at about 1 mm"
 _CHECK_HEADER = "Check the voxel size in the file's header. Infants and animals are not supported"
 _LOOK = "Look for motion, a lesion or surgery there; an outline drawn by hand can be given instead"
 _UNSURE = "the network is unsure of the {side} hippocampus"
 _MISSHAPEN = "the {side} outline does not have the shape of a hippocampus"
 _NOT_COVERED = "the scan does not cover both hippocampi"
+SLAB_REMEDY = "Give the whole brain or, if this is in the template's space already, use --aligned"
 CHECK_SEGMENTATION = "Check that the segmentation was made from this scan, and correct it"
 
 # fmt: off
@@ -55,6 +57,10 @@ SCAN_CHECKS = {
     "grey_values": Check(
         "Grey values", Limits(typical=200, low=64),
         "the image is blank, a mask or a label map, not a scan", _USE_T1),
+    # A hippocampus is 40 mm long, and the registration needs more of the brain than that.
+    "extent_mm": Check(
+        "Shortest side of the image, mm", Limits(typical=150, low=45),
+        "the image is a slab of {value:.0f} mm, too thin to be registered", SLAB_REMEDY),
     # Good scans reach 0.43 to 0.62, and lost registrations stay under 0.2.
     "registration_fit": Check(
         "Fit to the template", Limits(typical=0.5, low=0.28),
@@ -73,10 +79,6 @@ SCAN_CHECKS = {
     "distortion": Check(
         "Stretch of the head", Limits(typical=1.12, high=1.45),
         "the head is stretched", _CHECK_HEADER),
-    # White matter over grey matter: 1.19 to 1.9 in T1 scans. In T2, FLAIR and CT it is the darker.
-    "t1_contrast": Check(
-        "White over grey matter", Limits(typical=1.35, low=1.08),
-        "the contrast is not T1-weighted: white matter is no brighter than grey", _USE_T1),
     # The share of the template's hippocampi that the scan holds, before anyone's own is outlined.
     "coverage": Check(
         "Share of the hippocampi scanned", Limits(typical=1.0, low=0.9), _NOT_COVERED, _USE_T1),
@@ -88,11 +90,25 @@ SCAN_CHECKS = {
         "Blank tissue nearby", Limits(typical=0.0, high=0.015),
         f"{_NOT_COVERED}: tissue at or beside them is blank",
         "Use the original scan, not one that was cropped, resliced or masked there"),
+    # Good scans reach 0.04. From 0.25 on, most of the white matter there is one flat value.
+    "saturated_share": Check(
+        "Saturated tissue nearby", Limits(typical=0.0, high=0.25),
+        "the image is saturated: its white matter is clipped to one value",
+        "Export the scan again with its full range of values, and with no window applied"),
+    # White matter over grey matter: 1.19 to 1.9 in T1 scans. In T2, FLAIR and CT it is the darker.
+    "t1_contrast": Check(
+        "White over grey matter", Limits(typical=1.35, low=1.08),
+        "the contrast is not T1-weighted: white matter is no brighter than grey", _USE_T1),
+    # The same limit as the header's, and a little more for the count's rounding.
+    "slice_mm": Check(
+        "True thickness of the slices, mm", Limits(typical=1.0, high=2.6),
+        "the resolution is too low: the image was resampled from slices about {value:.0f} mm thick",
+        _USE_THIN),
     # Good scans have 0.58 and more; slices of 4 mm that were resampled to 1 mm mostly 0.46 or less.
     "sharpness_balance": Check(
         "Sharpness, least over most", Limits(typical=0.8, low=0.48),
         "the resolution is too low: the image is blurred in one direction, as thick slices are",
-        "Use a 3D T1-weighted scan that was acquired at about 1 mm"),
+        _USE_THIN),
     # Against white matter. Added noise of 0.2 moves volumes by 2%, and of 0.3 by 7 to 20%.
     "noise": Check(
         "Noise", Limits(typical=0.01, high=0.2),

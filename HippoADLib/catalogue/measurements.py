@@ -28,6 +28,9 @@ MEASUREMENTS = (
     Measurement(
         "asymmetry_percent", "asymmetry_percent", "Asymmetry (left − right)", "{:+.1f}%", 2
     ),
+    Measurement("{side}_horn_mm3", "horn_mm3", "{side} temporal horn", "{:,.0f} mm³"),
+    Measurement("{side}_occupancy", "occupancy", "{side} occupancy", "{:.2f}", 4),
+    Measurement("{side}_error_percent", "error_percent", "{side}, estimated error", "{:.1f}%", 2),
     Measurement("head_size_factor", "head_size_factor", "Head-size factor", "{:.3f}", 4),
 )
 

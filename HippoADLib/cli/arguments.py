@@ -8,6 +8,7 @@ from typing import Any
 
 from HippoADLib import __version__, resources
 from HippoADLib.catalogue import choices
+from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.errors import UsageError
 from HippoADLib.results.result import RESEARCH_USE
 from HippoADLib.workflows.validation import checked
@@ -54,6 +55,11 @@ def _scans(add: Add) -> None:
         help="the segmentation is the built-in outline, corrected by hand")
     add("--save-images", action="store_true",
         help="also write the conformed and the registered whole image")
+
+
+def _segmenter(add: Add) -> None:
+    add("--segmenter", **_checked("segmenter"),
+        help=f"the built-in segmenter's version (default: the model's, or {NEWEST_SEGMENTER})")
 
 
 def _recipe(add: Add) -> None:
@@ -110,7 +116,8 @@ def _plan(add: Add) -> None:
     add("--network", **_checked("networks", metavar="NAME[,NAME]"), default=[],
         help="for the boxes: resnet (default), convnet, or both to compare them")
     add("--augmentation", **_checked("augmentations", metavar="NAME[,NAME]"), default=[],
-        help="for the boxes: mild, paper or none; several are compared (default: the preset's)")
+        help="for the boxes: mild, harsh, paper or none; several are compared "
+        "(default: the preset's)")
     add("--epochs", **_checked("epochs"), help="at most (default: the preset's)")
     add("--folds", **_checked("folds"), default=5, help="default: 5")
     add("--seed", **_checked("seed"), default=0, help="of the folds and the training")
@@ -145,12 +152,14 @@ def _running(add: Add) -> None:
 
 
 _COMMANDS: dict[str, tuple[str, Sequence[Callable[[Add], None]]]] = {
-    "segment": ("outline and measure both hippocampi", (_scans, _reading, _running)),
+    "segment": ("outline and measure both hippocampi",
+                (_scans, _segmenter, _reading, _running)),
     "extract": ("segment, then write the five representations",
-                (_scans, _recipe, _reading, _running)),
+                (_scans, _segmenter, _recipe, _reading, _running)),
     "predict": ("segment, score and explain",
-                (_scans, _models, _source, _baseline, _reading, _running)),
-    "train": ("train and compare models on a cohort", (_cohort, _plan, _reading, _running)),
+                (_scans, _segmenter, _models, _source, _baseline, _reading, _running)),
+    "train": ("train and compare models on a cohort",
+              (_cohort, _plan, _segmenter, _reading, _running)),
     "evaluate": ("measure a model on an outside cohort",
                  (_model, _cohort, _source, _reading, _running)),
     "explain": ("map what a model rests on, over a cohort's patients",

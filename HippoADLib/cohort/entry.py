@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -29,6 +31,7 @@ class Entry:
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)
     # The tool that first drew `segmentation`, where its file's name does not tell.
     segmentation_source: str = ""
+    segmenter: int = NEWEST_SEGMENTER
 
     @property
     def source(self) -> str:

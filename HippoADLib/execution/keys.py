@@ -31,5 +31,5 @@ def code_key() -> str:
 
 @cache
 def versions() -> dict[str, str]:
-    own = {"hippoad": HippoADLib.__version__, "segmenter": files.digest(resources.SEGMENTER)[:12]}
+    own = {"hippoad": HippoADLib.__version__}
     return own | {name: metadata.version(name) for name in _LIBRARIES}

@@ -13,6 +13,9 @@ from HippoADLib.imaging.resampling import shrink
 CLIPPED_PERCENT = 0.1
 # Voxels of 0.67 mm and less are averaged in blocks, so that sampling at 1 mm does not alias noise.
 WORKING_SPACING_MM = 1.0
+# Between the darkest and the brightest tissue, its mean lies at 0.3 to 0.7. The ringing of a
+# resampled scan lifts the background by less than 0.1.
+LOWEST_RAISED, HIGHEST_RAISED = 0.15, 0.9
 
 
 def conform(scan: Image) -> Image:
@@ -31,6 +34,13 @@ def conform(scan: Image) -> Image:
     if not some.size:
         raise RefusalError("the image is blank", "Check that the right file was exported")
     brightest = np.percentile(some, 100 - CLIPPED_PERCENT)
+
+    # Z-scoring inside a mask leaves the background at the tissue's mean.
+    corners = data[np.ix_(*[(0, -1)] * 3)]
+    background = np.median(corners)
+    height = (background - darkest) / (brightest - darkest)
+    if LOWEST_RAISED < height < HIGHEST_RAISED and np.mean(corners == background) > 0.5:
+        data[data == background] = darkest
 
     data -= darkest
     data /= brightest - darkest

@@ -24,6 +24,9 @@ from HippoADLib.imaging.template import load_template
 
 # Coarse fits that have found the brain reach 0.45 or more; lost ones stay under 0.3.
 FOUND_FIT = 0.4
+# Bright marrow can pass for the brain's surface. That befell 4 of IXI's 131 heads, which came out
+# 10% too large with fits of 0.25 to 0.46. A second start from within gained them 0.06 and more.
+SURE_FIT, INSIDE_THE_SKULL, BETTER_FIT = 0.52, 0.95, 0.02
 # The template's brain is larger than nearly everyone's.
 HEAD_SCALES = (0.92, 1.0, 0.84)
 STARTS_PER_SCALE = 5
@@ -88,8 +91,18 @@ class Registration:
 def register(scan: Image) -> Registration:
     """Register a conformed scan, wherever in the image the head lies."""
     scan = shrink(scan, 2.0)
-    start = _locate(shrink(scan, 4.0))
-    return _fit(_FINE.view(scan), start.template_to_scan, _FINE, _AFFINE)
+    small, contrast = shrink(scan, 4.0), _FINE.view(scan)
+    middle = _MIDDLE.view(small)
+    start = _fit(middle, _locate(small).template_to_scan, _MIDDLE, _AFFINE)
+    found = _fit(contrast, start.template_to_scan, _FINE, _AFFINE)
+    if found.fit >= SURE_FIT:
+        return found
+    inside = found.template_to_scan @ _FROM_UNIT @ scale_and_shift(INSIDE_THE_SKULL) @ _TO_UNIT
+    again = _fit(middle, inside, _MIDDLE, _AFFINE)
+    if again.fit < start.fit + BETTER_FIT:
+        return found
+    again = _fit(contrast, again.template_to_scan, _FINE, _AFFINE)
+    return again if again.fit >= found.fit + BETTER_FIT else found
 
 
 def fit_as_it_lies(scan: Image) -> float:
@@ -100,15 +113,14 @@ def fit_as_it_lies(scan: Image) -> float:
 
 
 def _locate(small: Image) -> Registration:
-    """A first registration, good to a millimetre or two."""
+    """A first registration, good to a few millimetres."""
     contrast = _COARSE.view(small)
     rough = []
     for pose in _starts(small, contrast):
         rough.append(_fit(contrast, pose, _COARSE, _SIMILARITY))
         if rough[-1].fit > FOUND_FIT:
             break
-    best = max(rough, key=lambda found: found.fit)
-    return _fit(_MIDDLE.view(small), best.template_to_scan, _MIDDLE, _AFFINE)
+    return max(rough, key=lambda found: found.fit)
 
 
 def _starts(small: Image, contrast: Image) -> Iterator[Array]:

@@ -12,6 +12,7 @@ from safetensors.torch import load, save
 
 from HippoADLib.catalogue.choices import MAX_FOLDS, MAX_POINTS
 from HippoADLib.catalogue.representations import REPRESENTATIONS
+from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.errors import UnreadableError, damaged, reading
 from HippoADLib.imaging.template import SIDES
 from HippoADLib.learning.model import Ensemble, Model, inputs_for
@@ -86,6 +87,8 @@ def _model(stored: dict[str, Any], path: Path) -> Model:
         baseline, (slope, intercept) = tensors.pop("baseline").numpy(), stored["calibration"]
         roster = Roster(stored["roster"]["salt"], frozenset(stored["roster"]["hashes"]))
         sound = _is_sound(recipe, architecture, folds, baseline.shape)
+        if recipe.segmenter > NEWEST_SEGMENTER:
+            raise UnreadableError("the model needs a newer segmenter", "Update HippoAD", path)
     if not (sound and all(tensor.isfinite().all() for tensor in tensors.values())):
         raise damaged(path)
 
@@ -115,6 +118,7 @@ def _is_sound(recipe: Recipe, network: Architecture, folds: int, shape: tuple[in
     kind, sizes = REPRESENTATIONS[recipe.representation], (*network.widths, *network.dense)
     return (
         network.name in kind.networks
+        and recipe.segmenter >= 1
         and 0 < folds <= MAX_FOLDS
         and len(sizes) + len(network.groups) <= MAX_LAYERS
         and all(0 < size <= MAX_CHANNELS for size in sizes)

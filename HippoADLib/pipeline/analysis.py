@@ -10,6 +10,7 @@ from HippoADLib.pipeline.examination import Examination, examine
 from HippoADLib.pipeline.measurements import measure
 from HippoADLib.pipeline.request import Request
 from HippoADLib.pipeline.scores import Score, score
+from HippoADLib.quality.notices import notices
 from HippoADLib.representations.subject import Subject
 
 
@@ -32,7 +33,8 @@ def analyse(entry: Entry, request: Request, device: str, progress: Progress) -> 
             scores = [score(subject, entry.values, model, how, device) for model in how.models]
     except RefusalError as refusal:
         return Analysis(replace(examination, refusal=refusal))
-    return Analysis(examination, measure(subject), scores, _missing_sides(subject))
+    unusual = notices({side: subject.outline(side) for side in subject.whole})
+    return Analysis(examination, measure(subject), scores, [*_missing_sides(subject), *unusual])
 
 
 def _missing_sides(subject: Subject) -> list[str]:

@@ -46,16 +46,22 @@ def run_batch(
         ]
         results = _run_jobs(jobs, workers, listener)
         rows = [_row_for(job, result) for job, result in zip(jobs, results, strict=True)]
-        write_listing(folder, rows)
+        listed = write_listing(folder, rows)
+    if len({result.segmentation.get("segmenter") for result in listed} - {None}) > 1:
+        listener.note(
+            "This folder now holds outlines of more than one segmenter, whose volumes cannot be "
+            "compared. Run all its scans with one --segmenter."
+        )
     return results
 
 
-def write_listing(folder: Path, latest: Sequence[Result] = ()) -> None:
+def write_listing(folder: Path, latest: Sequence[Result] = ()) -> Sequence[Result]:
     """results.csv and the contact sheet, of every scan in the folder."""
     results = folder_results(folder, latest)
     contents = (contact_sheet(results), results_table(results))
     write_summaries(folder, dict(zip(SUMMARIES, contents, strict=True)))
     (folder / files.WITHDRAWN_TABLE).unlink(missing_ok=True)
+    return results
 
 
 def _run_jobs(jobs: Sequence[ScanJob], workers: Workers, listener: Listener) -> list[Result]:

@@ -1,6 +1,6 @@
 """From a file to a checked `Subject`: the steps that every command shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import RefusalError, about
@@ -41,6 +41,17 @@ def load_subject(entry: Entry, device: str = "cpu") -> Subject:
         return examine(entry, device).accepted()
 
 
+def outlined_by(segmenter: int, subject: Subject, device: str) -> Subject:
+    """With that version's outlines, unless a person or another tool has drawn the subject's."""
+    scan, present = subject.scan, subject.segmentation
+    if present.segmenter in (None, segmenter) or present.corrected:
+        return subject
+    segmentation = segment_hippocampi(scan, device, segmenter)
+    for outline in segmentation.outlines.values():
+        Checklist().require(outline_checks(scan, outline))
+    return replace(subject, segmentation=segmentation)
+
+
 def examine(entry: Entry, device: str, progress: Progress = SILENT.step) -> Examination:
     checklist, subject = Checklist(), None
     try:
@@ -55,7 +66,7 @@ def examine(entry: Entry, device: str, progress: Progress = SILENT.step) -> Exam
         checklist.require(region_checks(scan))
 
         progress("Segmenting", 0.45)
-        segmentation = built_in = segment_hippocampi(scan, device)
+        segmentation = built_in = segment_hippocampi(scan, device, entry.segmenter)
         with about(entry.segmentation or entry.image):
             if entry.segmentation:
                 to_template = scan.scan_to_template

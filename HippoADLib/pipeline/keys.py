@@ -29,7 +29,7 @@ def subject_keys(entry: Entry, device: str) -> dict[str, str]:
         "scan": scan,
         "code": code_key(),
         "reading": key_of(entry.image.suffix, entry.aligned, entry.axes, entry.series, device),
-        "outline": key_of(outline),
+        "outline": key_of(outline, entry.segmenter),
     }
 
 

@@ -39,5 +39,21 @@ def asymmetry_percent(subject: Subject) -> float | None:
     return 200 * (left - right) / (left + right) if left and right else None
 
 
+def horn_mm3(subject: Subject, side: Side) -> float | None:
+    horn = subject.outline(side).horn_template_mm3 if side in subject.whole else None
+    return None if horn is None else horn / subject.scan.registration.head_size_factor
+
+
+def occupancy(subject: Subject, side: Side) -> float | None:
+    """The hippocampus over itself and the temporal horn (Heister et al. 2011)."""
+    hippocampus, horn = volume_mm3(subject, side), horn_mm3(subject, side)
+    return None if hippocampus is None or horn is None else hippocampus / (hippocampus + horn)
+
+
+def error_percent(subject: Subject, side: Side) -> float | None:
+    outline = subject.segmentation.outlines.get(side)
+    return outline.certainty.error_percent if outline and outline.certainty else None
+
+
 def head_size_factor(subject: Subject) -> float | None:
     return None if subject.scan.aligned else subject.scan.registration.head_size_factor

@@ -60,8 +60,11 @@ def with_stated_source(entry: Entry) -> Entry:
     if entry.segmentation_source or path is None or path.name != files.LABELS:
         return entry
     result = stored_result(path.parent)
+    stated = result.segmentation if result else {}
     return replace(
-        entry, segmentation_source=result.segmentation.get("source", "") if result else ""
+        entry,
+        segmentation_source=stated.get("source", ""),
+        segmenter=stated.get("segmenter") or entry.segmenter,
     )
 
 

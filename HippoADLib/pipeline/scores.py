@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.template import Side
+from HippoADLib.pipeline.examination import outlined_by
 from HippoADLib.pipeline.loaded_models import ModelFile
 from HippoADLib.pipeline.request import Scoring
 from HippoADLib.representations.inputs import build_input, template_vertices
@@ -38,7 +40,10 @@ def score(
     from HippoADLib.learning.saliency_maps import as_map
 
     model = file.load(device)
-    inputs = build_input(subject, model.recipe, how.any_source)
+    seen = subject
+    if REPRESENTATIONS[model.recipe.representation].uses_outline:
+        seen = outlined_by(model.recipe.segmenter, subject, device)
+    inputs = build_input(seen, model.recipe, how.any_source)
     found = attribute(model, inputs, covariates, how.baseline)
     prediction = {
         **model.predict(inputs, covariates),
@@ -46,7 +51,7 @@ def score(
         "saliency": {"total": round(found.total, 4), "logit_change": round(found.logit_change, 4)},
         "model": describe(model),
     }
-    saliency = as_map(model.recipe, found.values, template_vertices(subject, model.recipe))
+    saliency = as_map(model.recipe, found.values, template_vertices(seen, model.recipe))
     if saliency is None:
         return Score(prediction, None, {})
     on_surface = {}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 
+from HippoADLib import resources
 from HippoADLib.catalogue.representations import BOXES
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.execution.keys import key_of, versions
@@ -43,13 +44,14 @@ def as_result(
 ) -> Result:
     subject, refusal = analysis.examination.subject, analysis.examination.refusal
     findings = analysis.examination.findings
+    weights = resources.segmenter_weights(entry.segmenter)
     common = Result(
         scan_id,
         entry.source,
         name=entry.name,
         checks={each.name: each.as_json(refused=bool(refusal)) for each in findings},
         segmentation=_segmentation_record(subject, entry) if subject else {},
-        versions=versions(),
+        versions=versions() | {"segmenter": files.digest(weights)[:12]},
         key=key_of(keys),
         keys=keys,
     )
@@ -90,6 +92,7 @@ def write_files(
 def _segmentation_record(subject: Subject, entry: Entry) -> dict[str, Any]:
     return {
         "source": subject.segmentation.source,
+        "segmenter": subject.segmentation.segmenter,
         "corrected": subject.segmentation.corrected,
         "file": str(entry.segmentation) if entry.segmentation else None,
         "labels": {side: LABELS[side] for side in subject.segmentation.outlines},

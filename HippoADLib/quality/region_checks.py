@@ -4,16 +4,25 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import cKDTree
 
+from HippoADLib.imaging.bias_field import FIELD_GRID, template_on_field_grid
 from HippoADLib.imaging.image import Array, Image, transform_points, window_of
 from HippoADLib.imaging.preprocessing import RegisteredScan
-from HippoADLib.imaging.resampling import sample, upright_grid
+from HippoADLib.imaging.resampling import resample, sample, upright_grid
 from HippoADLib.imaging.template import MIRROR, load_template
 from HippoADLib.quality.check import Finding
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 
 REGION_MM = 8.0
+NEARLY_BRIGHTEST = 0.99
+# Against white matter. Grey matter has 0.5 and more.
+DARK = 0.35
+# The radius of a ball that fits into no ventricle beside a hippocampus.
+VOID_MM, VOID_STEP_MM = 18.0, 4.0
+# Against detail of 8 mm. Rounding to 8 bits leaves less than this, and real slices have more.
+COARSE_DETAIL_MM, FAINTEST_DETAIL = 8.0, 0.04
 
 
 def region_checks(scan: RegisteredScan) -> Iterator[Finding]:
@@ -21,9 +30,49 @@ def region_checks(scan: RegisteredScan) -> Iterator[Finding]:
     points = transform_points(scan.template_to_scan, scanned)
     values = sample(scan.image, points, order=0)
     region = scan.image.cropped(scan.image.grid.window_around(points, margin=1))
-    yield Finding("blank_share", 1.0 if _has_lost_slice(region) else float(np.mean(values == 0)))
+    white = float(np.percentile(values, 75)) + 1e-6
+    blank = (values == 0) | _in_void(scan, scanned, white)
+    yield Finding("blank_share", 1.0 if _has_lost_slice(region) else float(blank.mean()))
+    yield Finding("saturated_share", float(np.mean(values > NEARLY_BRIGHTEST)))
+    yield Finding("t1_contrast", _t1_contrast(scan))
+    yield Finding("slice_mm", _true_slice_mm(region))
     yield Finding("sharpness_balance", _sharpness_balance(region))
-    yield Finding("noise", _noise(region) / (float(np.percentile(values, 75)) + 1e-6))
+    yield Finding("noise", _noise(region) / white)
+
+
+def _in_void(scan: RegisteredScan, points: Array, white: float) -> Array:
+    """Whether each point lies in a dark space too wide for a ventricle, as noisy padding is."""
+    grid = upright_grid(np.r_[points - 2 * VOID_MM, points + 2 * VOID_MM], VOID_STEP_MM)
+    values = resample(scan.image, grid.moved(scan.template_to_scan), order=0, extend=True)
+    lit = ndimage.uniform_filter((values.data > DARK * white).astype(np.float32), 3) > 0.3
+    centres = grid.points()[ndimage.distance_transform_edt(~lit, VOID_STEP_MM) > VOID_MM]
+    reach_mm = VOID_MM + VOID_STEP_MM
+    return np.asarray(np.isfinite(cKDTree(centres).query(points, distance_upper_bound=reach_mm)[0]))
+
+
+def _t1_contrast(scan: RegisteredScan) -> float:
+    template, brain = template_on_field_grid()
+    values, usable = scan.sample(FIELD_GRID).data, brain & scan.covers(FIELD_GRID)
+    darker, middle, brighter = np.percentile(template[brain], (20, 50, 85))
+    white, grey = usable & (template > brighter), usable & (darker < template) & (template < middle)
+    if not (white.any() and grey.any()):
+        return 0.0
+    return float(np.median(values[white]) / (np.median(values[grey]) + 1e-6))
+
+
+def _true_slice_mm(image: Image) -> float:
+    """The length of an axis over the number of its slices that differ, on the worst axis.
+
+    However thick slices are interpolated, the new ones are only mixtures of them.
+    """
+    thickness_mm = [float(image.grid.spacing_mm.max())]
+    for axis, length_mm in enumerate(image.grid.spacing_mm * image.data.shape):
+        if length_mm >= 2 * COARSE_DETAIL_MM:
+            rows = np.moveaxis(image.data, axis, 0).reshape(image.data.shape[axis], -1)
+            energies = np.linalg.eigvalsh(np.matmul(rows, rows.T, dtype=float))[::-1]
+            floor = FAINTEST_DETAIL**2 * energies[int(length_mm / COARSE_DETAIL_MM)]
+            thickness_mm.append(length_mm / max(np.count_nonzero(energies > floor), 1))
+    return float(max(thickness_mm))
 
 
 def _noise(image: Image) -> float:

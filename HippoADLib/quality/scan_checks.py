@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from HippoADLib.imaging.bias_field import FIELD_GRID, template_on_field_grid
+from HippoADLib.catalogue.checks import SLAB_REMEDY
 from HippoADLib.imaging.image import Image
-from HippoADLib.imaging.preprocessing import RegisteredScan
+from HippoADLib.imaging.preprocessing import RegisteredScan, scanned_part
 from HippoADLib.imaging.template import SIDES, to_left
 from HippoADLib.quality.check import Finding
 from HippoADLib.surfaces.template_mesh import load_template_mesh
+
+# No adult's brain is thinner than this in any direction.
+WHOLE_BRAIN_MM = 100.0
 
 
 def image_checks(scan: Image) -> Iterator[Finding]:
@@ -23,7 +26,6 @@ def registration_checks(scan: RegisteredScan) -> Iterator[Finding]:
         yield Finding("aligned_fit", scan.registration.fit)
     else:
         yield from _transform_checks(scan)
-    yield Finding("t1_contrast", _t1_contrast(scan))
     yield Finding("aligned_coverage" if scan.aligned else "coverage", template_coverage(scan))
 
 
@@ -37,17 +39,11 @@ def template_coverage(scan: RegisteredScan) -> float:
 
 
 def _transform_checks(scan: RegisteredScan) -> Iterator[Finding]:
-    yield Finding("registration_fit", scan.registration.fit)
-    yield Finding("head_size_factor", scan.registration.head_size_factor)
+    scanned = scanned_part(scan.image)
+    extent_mm = float((scanned.spacing_mm * scanned.shape).min())
+    yield Finding("extent_mm", extent_mm)
+    remedy = SLAB_REMEDY if extent_mm < WHOLE_BRAIN_MM else ""
+    yield Finding("registration_fit", scan.registration.fit, remedy=remedy)
+    yield Finding("head_size_factor", scan.registration.head_size_factor, remedy=remedy)
     stretch = np.linalg.svd(scan.scan_to_template[:3, :3], compute_uv=False)
-    yield Finding("distortion", float(stretch[0] / stretch[-1]))
-
-
-def _t1_contrast(scan: RegisteredScan) -> float:
-    template, brain = template_on_field_grid()
-    values, usable = scan.sample(FIELD_GRID).data, brain & scan.covers(FIELD_GRID)
-    darker, middle, brighter = np.percentile(template[brain], (20, 50, 85))
-    white, grey = usable & (template > brighter), usable & (darker < template) & (template < middle)
-    if not (white.any() and grey.any()):
-        return 0.0
-    return float(np.median(values[white]) / (np.median(values[grey]) + 1e-6))
+    yield Finding("distortion", float(stretch[0] / stretch[-1]), remedy=remedy)

@@ -21,8 +21,10 @@ def write_report(result: Result, folder: Path) -> None:
 
 
 def contact_sheet(results: Sequence[Result]) -> bytes:
-    """Scans without a result first, then by how close each came to failing a check."""
-    worst_first = sorted(results, key=lambda result: (result.status == "ok", result.weakest_check))
+    """Scans without a result first, then by estimated error or, with none, by the weakest check."""
+    worst_first = sorted(
+        results, key=lambda each: (each.status == "ok", -each.error_percent, each.weakest_check)
+    )
     return render("contact_sheet.html", results=worst_first)
 
 

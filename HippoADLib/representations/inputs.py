@@ -28,8 +28,10 @@ def with_provenance(recipe: Recipe, subject: Subject) -> Recipe:
     """The recipe with this subject's segmentation source and topology, where they matter."""
     kind = REPRESENTATIONS[recipe.representation]
     sides = recipe.sides if kind.uses_topology else ()
+    segmenter = subject.segmentation.segmenter if kind.uses_outline else None
     return replace(
         recipe,
+        segmenter=segmenter or recipe.segmenter,
         segmentation_source=subject.segmentation.source if kind.uses_outline else None,
         mesh_topologies=tuple(subject.outline(side).topology for side in sides),
     )
@@ -43,6 +45,12 @@ def check_provenance(recipe: Recipe, found: Recipe, any_source: bool = False) ->
             f"the model learns from {wanted} outlines, and these are "
             f"{found.segmentation_source} ones, whose boundary differs",
             f"Use {wanted} outlines or, with a finished model, insist with --any-source",
+        )
+    if wanted and recipe.segmenter != found.segmenter and not any_source:
+        raise RefusalError(
+            f"the model learns from the outlines of segmenter {recipe.segmenter}, and these were "
+            f"made from those of segmenter {found.segmenter}",
+            f"Correct an outline of segmenter {recipe.segmenter}, or insist with --any-source",
         )
     if recipe.mesh_topologies and recipe.mesh_topologies != found.mesh_topologies:
         raise RefusalError(

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.imaging.template import SIDES, Box, Side
 
 # The paper's 64³ voxels, centred on (-27.5, -24.5, -14.5) mm.
@@ -15,7 +16,8 @@ class Recipe:
 
     "default" is robust percentiles for images, and `shape_scale_mm` for shapes, which keeps size.
     `surface` is what a point cloud is drawn from. Training fills in `segmentation_source` and
-    `mesh_topologies` (one for each side) where the representation depends on them.
+    `mesh_topologies` (one for each side) where the representation depends on them. `segmenter` is
+    the version of the built-in one that the study ran with.
     """
 
     representation: str = "roi"
@@ -28,6 +30,7 @@ class Recipe:
     seed: int = 0
     segmentation_source: str | None = None
     mesh_topologies: tuple[str, ...] = ()
+    segmenter: int = NEWEST_SEGMENTER
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)

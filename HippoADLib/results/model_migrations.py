@@ -21,5 +21,5 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
         **stored,
         "format": 2,
         "network": sizes | network,
-        "recipe": recipe | {"box": {"voxel_mm": 1.0} | recipe["box"]},
+        "recipe": recipe | {"box": {"voxel_mm": 1.0} | recipe["box"], "segmenter": 1},
     }

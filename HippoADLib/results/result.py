@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from HippoADLib.catalogue.measurements import SIDES
 from HippoADLib.errors import UnreadableError, about
 from HippoADLib.results import files
 
@@ -48,6 +49,11 @@ class Result:
         ]
         return min(margins, default=(0.0, ""))
 
+    @property
+    def error_percent(self) -> float:
+        """The larger of the two outlines' estimated errors, and 0 if there is none."""
+        return max(self.measurements.get(f"{side}_error_percent") or 0.0 for side in SIDES)
+
     def to_bytes(self) -> bytes:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=1).encode()
 
@@ -76,7 +82,9 @@ def read_result(folder: Path) -> Result:
 def _from_format_1(result: Result) -> Result:
     """It had one key for everything, which no later version's code can match."""
     scan = result.geometry.get("scan_sha256", "")
-    return replace(result, keys={"scan": scan, "code": result.key})
+    segmenter = 1 if result.segmentation.get("source") == BUILT_IN else None
+    segmentation = result.segmentation and result.segmentation | {"segmenter": segmenter}
+    return replace(result, keys={"scan": scan, "code": result.key}, segmentation=segmentation)
 
 
 def _no_result() -> UnreadableError:

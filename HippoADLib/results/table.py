@@ -24,7 +24,7 @@ def standard_columns() -> list[str]:
         *(column.name for column in measured if column.measurement.headline),
         *("score", "model"),
         *(column.name for column in measured if not column.measurement.headline),
-        *("segmentation_source", "corrected", "name"),
+        *("segmentation_source", "segmenter", "corrected", "name"),
     ]
 
 
@@ -68,6 +68,7 @@ def as_row(result: Result) -> dict[str, object]:
         **row,
         **result.measurements,
         "segmentation_source": result.segmentation.get("source"),
+        "segmenter": result.segmentation.get("segmenter"),
         "corrected": "yes" if result.segmentation.get("corrected") else "",
         "name": result.name,
     }

@@ -32,7 +32,9 @@ def with_origin(
         return given
     changed = [side for side, pair in masks.items() if not np.array_equal(*pair)]
     outlines = {
-        side: outline if side in changed else built_in.outlines[side]
+        side: replace(outline, horn=built_in.outlines[side].horn)
+        if side in changed
+        else built_in.outlines[side]
         for side, outline in given.outlines.items()
     }
     corrected = bool(changed) or len(outlines) < len(built_in.outlines)

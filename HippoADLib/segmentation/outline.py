@@ -26,10 +26,16 @@ class Certainty:
 
     `confidence` is the Dice that it expects. `edge_mm` is the mean width of its soft edge, which,
     unlike a Dice, does not get worse as a hippocampus shrinks.
+
+    From segmenter 2 on, the network has learned how far off it is. `error_mm` is the mean distance
+    that it expects between its surface and the true one, and `error_percent` the voxels that it
+    expects to be wrong, against the volume.
     """
 
     confidence: float
     edge_mm: float
+    error_mm: float | None = None
+    error_percent: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +43,8 @@ class Outline:
     """`share` is how much of each voxel is hippocampus, on any grid, in the template's space.
 
     `certainty` is the network's own; `own_mesh` is the tool's own, in the template's space too.
-    `kept` is the share of a label that is left once its islands are dropped.
+    `kept` is the share of a label that is left once its islands are dropped. `horn` is the share of
+    each voxel that is temporal horn, which segmenter 1 and other tools do not outline.
     """
 
     side: Side
@@ -45,6 +52,7 @@ class Outline:
     certainty: Certainty | None = None
     own_mesh: Mesh | None = None
     kept: float = 1.0
+    horn: Image | None = None
 
     @classmethod
     def from_mask(cls, side: Side, mask: Image, own_mesh: Mesh | None = None) -> "Outline":
@@ -56,6 +64,12 @@ class Outline:
     def template_mm3(self) -> float:
         """The volume after registration, which is the volume normalised for head size."""
         return float(self.share.data.sum(dtype=float)) * self.share.grid.voxel_mm3
+
+    @property
+    def horn_template_mm3(self) -> float | None:
+        if self.horn is None:
+            return None
+        return float(self.horn.data.sum(dtype=float)) * self.horn.grid.voxel_mm3
 
     @cached_property
     def pose(self) -> Pose:
@@ -105,11 +119,16 @@ class Outline:
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
-    """Another tool's file may hold one side only. `source` names the tool."""
+    """Another tool's file may hold one side only. `source` names the tool.
+
+    `corrected` outlines are that tool's, edited by hand. `segmenter` is the version of the
+    built-in one, if that drew them.
+    """
 
     source: str
     outlines: Mapping[Side, Outline]
     corrected: bool = False
+    segmenter: int | None = None
 
     def label_map(self, grid: Grid, to_template: Array) -> Image:
         labels = np.zeros(grid.shape, np.uint8, order="F")

@@ -1,5 +1,6 @@
 """The built-in segmenter: one small U-Net, which sees the right hippocampus mirrored."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 from HippoADLib import resources
+from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.template import SIDES, Box, Side
@@ -19,10 +21,19 @@ from HippoADLib.segmentation.outline import Certainty, Outline, Segmentation
 BOX = Box(corner_mm=(-48, -54, -42), shape=(48, 64, 56))
 # About a third of the box is white matter, so this percentile lies in it.
 WHITE_MATTER_PERCENTILE = 90
+# The network outlines all the ventricle in the box. In hand-drawn label maps, the temporal horn is
+# the part in front of y = -38 mm and below z = 2 mm.
+HORN = np.s_[:, -37 + 54 :, : 2 + 42]
+# Fainter than this is the network's background, which would add up to a young person's horn.
+FAINT = 0.05
 
 
-def segment_hippocampi(scan: RegisteredScan, device: str = "cpu") -> Segmentation:
-    return Segmentation(BUILT_IN, {side: _outline(scan, side, device) for side in SIDES})
+def segment_hippocampi(
+    scan: RegisteredScan, device: str = "cpu", version: int = NEWEST_SEGMENTER
+) -> Segmentation:
+    network = _network(version, device)
+    outlines = {side: _outline(scan, side, network, device) for side in SIDES}
+    return Segmentation(BUILT_IN, outlines, segmenter=version)
 
 
 def network_input(values: Array, covered: Array) -> Array:
@@ -32,25 +43,51 @@ def network_input(values: Array, covered: Array) -> Array:
     return np.stack([(scaled - 0.7) * 3 * covered, covered], dtype=np.float32)
 
 
-def _outline(scan: RegisteredScan, side: Side, device: str) -> Outline:
+def load_network(version: int) -> UNet:
+    """Its outputs are the hippocampus and, after version 1, the ventricle and its own error.
+
+    Version 1 is stored with its batch norms, and later ones with them folded.
+    """
+    weights = load_file(resources.segmenter_weights(version))
+    network = UNet(inputs=2, outputs=len(weights["head.bias"])).eval()
+    if version == 1:
+        network.load_state_dict(weights)
+        fold_batch_norms(network)
+    else:
+        fold_batch_norms(network)
+        network.load_state_dict(weights)
+    return network
+
+
+def _outline(scan: RegisteredScan, side: Side, network: UNet, device: str) -> Outline:
     grid = BOX.grid(side)
     covered = scan.covers(grid)
     inputs = torch.from_numpy(network_input(scan.sample(grid).data, covered))[None]
     with torch.inference_mode(), fast_precision(device):
-        everywhere = _network(device)(inputs.to(device))[0, 0].float().sigmoid().cpu().numpy()
-    probability = everywhere * covered
+        outputs = network(inputs.to(device))[0].float().contiguous().sigmoid().cpu().numpy()
+    probability = outputs[0] * covered
     share = main_piece(Image(probability, grid.affine))
     solid = share.data > 0.5
     confidence = 2 * share.data[solid].sum() / (probability.sum() + solid.sum() + 1e-6)
-    slopes = np.gradient(everywhere)
-    surface = (np.sqrt(sum(slope**2 for slope in slopes)) * covered).sum()
-    edge_mm = 4 * (probability * (1 - probability)).sum() / (surface + 1e-6)
-    return Outline(side, share, Certainty(float(confidence), float(edge_mm)))
+    surface = (np.sqrt(sum(slope**2 for slope in np.gradient(outputs[0]))) * covered).sum() + 1e-6
+    edge_mm = 4 * (probability * (1 - probability)).sum() / surface
+    certainty = Certainty(float(confidence), float(edge_mm))
+    if len(outputs) == 1:
+        return Outline(side, share, certainty)
+
+    # The last output is the part of the soft edge that is error, and not a partly filled voxel.
+    ventricle, doubt = outputs[1:] * covered
+    wrong = float((4 * probability * (1 - probability) * doubt).sum())
+    certainty = replace(
+        certainty,
+        error_mm=wrong / float(surface),
+        error_percent=100 * wrong / max(float(share.data.sum()), wrong, 1e-6),
+    )
+    horn = np.zeros_like(ventricle)
+    horn[HORN] = np.maximum(ventricle[HORN] - FAINT, 0) / (1 - FAINT)
+    return Outline(side, share, certainty, horn=Image(horn, grid.affine))
 
 
 @cache
-def _network(device: str) -> UNet:
-    network = UNet(inputs=2, outputs=1)
-    network.load_state_dict(load_file(resources.SEGMENTER))
-    fold_batch_norms(network.eval())
-    return network.to(device)
+def _network(version: int, device: str) -> UNet:
+    return load_network(version).to(device)

@@ -42,6 +42,7 @@ class ModelSpec:
 def model_specs(plan: Plan, entries: Sequence[Entry], listener: Listener) -> list[ModelSpec]:
     preset = PRESETS[plan.preset]
     recipe = replace(preset.recipe, sides=plan.sides or preset.recipe.sides)
+    recipe = replace(recipe, segmenter=entries[0].segmenter)
     views = _aligned_views(entries)
     box = plan.box or (narrowed(recipe.box, views, recipe.sides) if views else recipe.box)
     if box != recipe.box and not plan.box:

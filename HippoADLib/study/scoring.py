@@ -1,6 +1,7 @@
 """What `evaluate` and `explain` share: a finished model, run over a cohort in chunks."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,8 +26,12 @@ Example = tuple[dict[str, Any], dict[str, float]]
 
 
 def prepare_for(model: Model, cohort: Cohort, any_source: bool, space: Workspace) -> Preparation:
+    members = [
+        replace(member, entry=replace(member.entry, segmenter=model.recipe.segmenter))
+        for member in cohort.members
+    ]
     return (
-        prepare(cohort.members, [model.recipe], space)
+        prepare(members, [model.recipe], space)
         .matching([model.recipe], any_source)
         .passing(lambda scan: model.covariates_in(scan.member.entry.values))
     )

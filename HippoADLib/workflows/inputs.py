@@ -6,6 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.cohort.cohort import Cohort, Selection, read_cohort
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.inputs import list_scans
@@ -64,6 +65,7 @@ def with_options(entry: Entry, options: Options) -> Entry:
         image=Path(entry.source),
         segmentation=entry.segmentation and entry.segmentation.absolute(),
         segmentation_source=BUILT_IN if options.corrected else entry.segmentation_source,
+        segmenter=options.segmenter or NEWEST_SEGMENTER,
         aligned=options.aligned or entry.aligned,
         axes=entry.axes or options.axes,
         series=options.series if entry.series is None else entry.series,

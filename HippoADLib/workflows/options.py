@@ -17,7 +17,7 @@ class Options:
 
     `jobs` is the number of processes, by default one for each core; `scheduler` is Dask's. `axes`
     and `series` serve the scans whose table gives none. `segmentation`, `corrected` and
-    `covariates` serve a lone scan.
+    `covariates` serve a lone scan. `segmenter` is by default the models', or else the newest.
     """
 
     aligned: bool = False
@@ -30,6 +30,7 @@ class Options:
     device: str = "auto"
     scheduler: str = ""
     corrected: bool = False
+    segmenter: int | None = None
 
     def __post_init__(self) -> None:
         standardise(self, covariates="covariate_values")

@@ -1,6 +1,7 @@
 """`hippoad predict`."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -34,6 +35,8 @@ def predict(
     names = [models] if isinstance(models, str | PathLike) else models
     chosen = tuple(ModelFile.of(name) for name in names or [resources.DEFAULT_MODEL])
     scoring = Scoring(chosen, any_source, checked("baseline", baseline))
+    if options.segmenter is None:
+        options = replace(options, segmenter=max(m.header["recipe"]["segmenter"] for m in chosen))
     entries = scans_of(scans, options, [name for m in chosen for name in m.header["covariates"]])
     request = Request(options.save_images, Recipe(), scoring)
     return run_batch(entries, Path(out), request, compute_of(options), listener)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from HippoADLib.catalogue import choices
 from HippoADLib.catalogue.representations import NETWORK_LABELS
+from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.cohort import numerals, values
 from HippoADLib.cohort.columns import standard_name
 from HippoADLib.errors import UsageError
@@ -133,6 +134,7 @@ RULES: dict[str, Rule] = {
     "scaling": _one_of(choices.SCALINGS),
     "seed": _whole(0),
     "segmentation": Path,
+    "segmenter": _whole(1, NEWEST_SEGMENTER),
     "selection": validated,
     "series": _whole(0),
     "sides": _sides,

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from HippoADLib import resources
+from HippoADLib.cli.main import main
+from HippoADLib.results.listing import read_rows
 from HippoADLib.results.result import read_result
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.predict import predict
@@ -33,6 +35,22 @@ def test_models_of_format_1_give_the_scores_that_they_did(result):
     for (name, score), prediction in zip(SCORES.items(), result.predictions, strict=True):
         tolerance = 0.006 if name in ("mesh", "pointcloud") else 2e-4
         assert prediction["score"] == pytest.approx(score, abs=tolerance), name
+
+
+def test_each_model_of_a_run_reads_its_own_segmenters_outlines(tmp_path):
+    options = Options(covariates={"age": 70, "sex": 1})
+    models = [resources.DEFAULT_MODEL, MODELS / "volume.hippoad"]
+    (result,) = predict(resources.SAMPLE_SCAN, tmp_path, options, models)
+    assert result.segmentation["segmenter"] == 2
+    assert result.measurements["left_mm3"] != pytest.approx(MEASUREMENTS["left_mm3"], rel=5e-4)
+    assert result.predictions[1]["score"] == pytest.approx(SCORES["volume"], abs=2e-4)
+
+
+def test_a_running_study_can_go_on_with_the_first_segmenter(tmp_path):
+    assert main(["segment", "--sample", "--segmenter", "1", "--out", str(tmp_path)]) == 0
+    (row,) = read_rows(tmp_path)
+    assert float(row["left_mm3"]) == pytest.approx(MEASUREMENTS["left_mm3"], rel=5e-4)
+    assert (row["segmenter"], row["left_horn_mm3"]) == ("1", "")
 
 
 def test_the_bundled_model_gives_its_score(predicted):

@@ -5,6 +5,7 @@ from HippoADLib.execution.threads import one_thread
 from HippoADLib.imaging.conforming import conform
 from HippoADLib.imaging.image import Image, scale_and_shift, transform_points
 from HippoADLib.imaging.preprocessing import preprocess
+from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.registration import register
 from HippoADLib.imaging.resampling import resample, upright_grid
 from HippoADLib.imaging.template import load_template
@@ -75,6 +76,21 @@ def without_face(image):
 @pytest.mark.parametrize("change", [with_long_neck, with_noise_for_air, without_face, biased])
 def test_what_surrounds_or_shades_the_brain_does_not_move_it(sample, subject, change):
     assert error_mm(change(sample), subject.scan.template_to_scan) < 0.5
+
+
+def test_z_scoring_inside_a_mask_is_undone(sample):
+    tissue = sample.data > 8
+    masked = sample.with_data(sample.data * tissue)
+    scored = (sample.data - sample.data[tissue].mean()) / sample.data[tissue].std() * tissue
+    assert np.abs(conform(sample.with_data(scored)).data - conform(masked).data).max() < 0.06
+
+
+@pytest.mark.parametrize(("name", "icv_ml"), [("IXI214", 1412), ("IXI212", 1377)])
+def test_bright_marrow_does_not_pass_for_the_brains_surface(data, name, icv_ml):
+    """Against DLMUSE's intracranial volume, which is 2,090 mL over the factor in the others."""
+    found = register(conform(read_image(data / "ixi" / "scans" / f"{name}.nii.gz")))
+    assert found.fit > 0.45
+    assert 2090 / found.head_size_factor == pytest.approx(icv_ml, rel=0.03)
 
 
 def test_a_planted_bias_field_is_removed(sample, subject):

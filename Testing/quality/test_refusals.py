@@ -13,6 +13,7 @@ from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.predict import predict
 from HippoADLib.workflows.segment import segment
 from Testing.helpers import SAMPLE_CENTRES_MM, distances, motion, saved
+from Utilities.segmenter import spoiling
 
 
 def noise(image):
@@ -38,6 +39,11 @@ def cut_aslant(image):
     return image.with_data(image.data * (y - 0.3 * z > -36))
 
 
+def tail_in_noise(image):
+    behind = image.grid.points()[..., 1] < -32
+    return image.with_data(np.where(behind, 1 + 8 * noise(image).data, image.data))
+
+
 CASES = {
     "heavy noise": (
         lambda image: image.with_data(image.data + 150 * noise(image).data),
@@ -54,8 +60,12 @@ CASES = {
     ),
     "thick slices, resampled": (
         lambda image: resample(thick_slices(image, 5), image.grid),
-        "blurred",
+        "resampled from slices",
     ),
+    "thick slices, repeated": (lambda image: spoiling.thick_slices(image, 0, 3, 0), "about 3 mm"),
+    "saturated": (lambda image: spoiling.saturated(image, 85), "saturated"),
+    "padded with noise": (tail_in_noise, "is blank"),
+    "a slab": (lambda image: image.cropped(np.s_[0:181, 95:105, 0:181]), "use --aligned"),
     "noise": (noise, "registration failed"),
     "blank": (lambda image: image.with_data(0 * image.data), "blank"),
     "mask": (lambda image: image.with_data((image.data > 30).astype(np.uint8)), "a mask"),

@@ -27,6 +27,7 @@ from Utilities.segmenter.tissues import WIDE_BOX, Tissue
 TO_TEMPLATE_SCALE = 1.1
 # Only heads with a hippocampus this large, in the template's space, host a young adult's.
 HOST_MIN_MM3 = 4300
+LAST_TRAINING_CROP = 360
 WIDE = WIDE_BOX.grid("left")
 
 
@@ -42,6 +43,13 @@ class Case:
 def load_cases(work: Path, kind: str) -> list[Case]:
     files = sorted((work / "cases" / kind).glob("*.npz"))
     return [Case(file.stem, **np.load(file)) for file in files]
+
+
+def is_held_out(name: str) -> bool:
+    """Every fourth person of IXI, and the Decathlon's last crops, are kept for measuring."""
+    if name.startswith("IXI"):
+        return int(name[3:6]) % 4 == 0
+    return name.startswith("hippocampus_") and int(name[12:15]) > LAST_TRAINING_CROP
 
 
 def save_cases(work: Path, kind: str, cases: Iterator[Case]) -> None:
@@ -108,6 +116,15 @@ def slab_cases(data: Path) -> Iterator[Case]:
             yield from _both_sides(file.name[:-7], slab, slab.with_data(np.zeros_like(slab.data)))
 
 
+def ixi_cases(data: Path) -> Iterator[Case]:
+    """Without labels."""
+    for file in sorted(data.glob("ixi/scans/*.nii.gz")):
+        scan = preprocess(read_image(file))
+        for side in SIDES:
+            values = scan.sample(WIDE_BOX.grid(side)).data
+            yield Case(f"{file.name[:-7]}_{side}", np.stack([values, 0 * values]), WIDE.affine)
+
+
 def _both_sides(name: str, image: Image, mask: Image) -> Iterator[Case]:
     for side in SIDES:
         part = image.cropped(image.grid.window_around(WIDE_BOX.grid(side).corners()))
@@ -137,6 +154,7 @@ def main(data: Path, work: Path) -> None:
     save_cases(work, "decathlon", decathlon_cases(data, heads))
     save_cases(work, "freesurfer", freesurfer_cases(data))
     save_cases(work, "slabs", slab_cases(data))
+    save_cases(work, "ixi", ixi_cases(data))
     save_cases(work, "grafts", grafted_cases(data, heads))
 
 

@@ -25,7 +25,7 @@ def smooth_noise(random: Generator, shape: Sequence[int], cell: float, channels:
 
 
 def paint(packed: Tensor, random: Generator) -> Tensor:
-    """(4, x, y, z): the image, then the shares of hippocampus, amygdala and fluid."""
+    """(3, x, y, z): the image, with grey matter near 1, then hippocampus and ventricle."""
     shares = packed[: len(Tissue)].float().div_(255)
     to_ventricle, to_fluid, to_amygdala = packed[len(Tissue) :].float().div_(20)
     shape = shares.shape[1:]
@@ -43,8 +43,9 @@ def paint(packed: Tensor, random: Generator) -> Tensor:
     t1 = _contrast(random)
     grey = float(t1[Tissue.CORTEX])
     image = torch.tensordot(torch.from_numpy(t1), shares, 1)
-    hippocampus, amygdala = shares[Tissue.HIPPOCAMPUS], shares[Tissue.AMYGDALA]
-    fluid = shares[Tissue.CSF] + shares[Tissue.VENTRICLE] + shares[Tissue.CHOROID]
+    hippocampus = shares[Tissue.HIPPOCAMPUS]
+    ventricle = shares[Tissue.VENTRICLE] + shares[Tissue.CHOROID]
+    fluid = shares[Tissue.CSF] + ventricle
 
     # The alveus goes on round the side of ventricle and amygdala.
     from_edge = torch.minimum(to_ventricle, to_amygdala + random.uniform(0, 1)) - random.uniform(
@@ -85,16 +86,18 @@ def paint(packed: Tensor, random: Generator) -> Tensor:
         * (fast * random.uniform(0, 0.12) + slow.flip(2) * random.uniform(0, 0.15))
         * (image > 0)
     )
-    return torch.stack([image.clamp_(min=0), hippocampus - floor, amygdala, fluid])
+    return torch.stack([image.clamp_(min=0) / grey, hippocampus - floor, ventricle])
 
 
 def _waste(shares: Tensor, to_fluid: Tensor, to_ventricle: Tensor, depth_mm: Tensor) -> None:
     """Turn tissue near fluid into fluid: a smaller hippocampus in a wider horn."""
     distances = {tissue: (to_fluid, rate) for tissue, rate in WASTING.items()}
+    by_ventricle = (1 - (to_ventricle - to_fluid)).clamp_(0, 1)
     for tissue, (distance, rate) in {**distances, Tissue.WHITE: (to_ventricle, 0.8)}.items():
         lost = shares[tissue] * (rate * depth_mm - distance + 0.7).clamp_(0, 1)
         shares[tissue] -= lost
-        shares[Tissue.CSF] += lost
+        shares[Tissue.VENTRICLE] += lost * by_ventricle
+        shares[Tissue.CSF] += lost * (1 - by_ventricle)
 
 
 def _add_alveus(shares: Tensor, thickness_mm: Tensor) -> Tensor:

@@ -1,0 +1,38 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from HippoADLib.quality.notices import notices
+from HippoADLib.workflows.segment import segment
+from Testing.helpers import saved
+
+
+def scaled(outline, factor):
+    return replace(outline, share=outline.share.with_data(outline.share.data * factor))
+
+
+def test_a_healthy_person_gets_none(subject):
+    assert not list(notices(subject.segmentation.outlines))
+
+
+@pytest.mark.parametrize(
+    ("part", "lost_y_mm"), [("head", (-17, 20)), ("body", (-26, -19)), ("tail", (-60, -31))]
+)
+def test_a_missing_part_is_named(subject, part, lost_y_mm):
+    outline = subject.outline("right")
+    y_mm = outline.share.grid.points()[..., 1]
+    (notice,) = notices({"right": scaled(outline, (y_mm < lost_y_mm[0]) | (y_mm > lost_y_mm[1]))})
+    assert "right hippocampus is missing" in notice and f"its {part}" in notice
+
+
+def test_a_resection_is_measured_and_the_message_says_so(sample, labels, tmp_path):
+    """Simulated: fluid takes the place of the left head."""
+    removed = ndimage.binary_dilation(labels.data == 17, iterations=2)
+    removed &= labels.grid.points()[..., 1] > -18
+    scan = sample.with_data(np.where(removed, 22, sample.data))
+    (result,) = segment(saved(scan, tmp_path / "scan.nii"), tmp_path)
+    assert result.status == "ok", result.message
+    assert "left hippocampus is missing" in result.message
+    assert "asymmetry" in result.message and "smaller than the right" in result.message
