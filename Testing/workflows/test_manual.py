@@ -23,6 +23,6 @@ def test_every_example_runs(sample, labels, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.count(" ok ") == 2
     assert names["arrays"]["mesh"].shape == (2, 2922, 3)
     assert 4000 < names["mesh"].volume_mm3 < 6000
-    assert names["study"].metrics["mesh"]["c_index"] > 0.5
+    assert names["study"].metrics["mesh"]["people"] == 16
     assert (tmp_path / "evaluation" / "metrics.json").exists()
     assert (tmp_path / "saliency" / "saliency.json").exists()

@@ -19,7 +19,7 @@ from HippoADLib.workflows.extract import extract
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.predict import predict
 from HippoADLib.workflows.segment import segment
-from Testing.helpers import saved
+from Testing.helpers import motion, saved
 
 ALIGNED = Options(aligned=True)
 SAMPLE = resources.SAMPLE_SCAN
@@ -72,9 +72,10 @@ def test_segment_and_extract_keep_an_earlier_score(folder):
     assert float(read_rows(out)[0]["score"]) == first.score
 
 
-def test_a_mistaken_option_leaves_a_good_result_in_place(scans, tmp_path):
-    (good,) = segment(scans[0], tmp_path, ALIGNED)
-    (refused,) = segment(scans[0], tmp_path, listener=(notes := Notes()))
+def test_a_mistaken_option_leaves_a_good_result_in_place(sample, tmp_path):
+    scan = saved(sample.moved(motion((15, 0, 0), (0, 8, 10))), tmp_path / "t1.nii")
+    (good,) = segment(scan, tmp_path)
+    (refused,) = segment(scan, tmp_path, ALIGNED, listener=(notes := Notes()))
     assert refused.status == "refused" and "keeps its earlier result" in notes.text
     assert read_result(tmp_path / good.id) == good
     (row,) = read_rows(tmp_path)
