@@ -98,6 +98,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/gui/scene/storage.py
   HippoADLib/gui/scene/views.py
   HippoADLib/imaging/__init__.py
+  HippoADLib/imaging/anatomy.py
   HippoADLib/imaging/archives.py
   HippoADLib/imaging/atlas.py
   HippoADLib/imaging/bias_field.py

@@ -1,6 +1,6 @@
 """Cross-validation folds in which a person's scans stay together, balanced as in the paper."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,13 +31,13 @@ class Fold:
     usual_imbalance: float
 
 
-def group_scans(*identifiers: Sequence[Hashable]) -> Array:
-    """A person's number for each scan. Scans that are linked by any identifier share it."""
+def group_scans(*marks: Sequence[Hashable], pairs: Iterable[tuple[int, int]] = ()) -> Array:
+    """A person's number for each scan. Scans that share a mark or form a pair share it."""
     nodes: dict[Hashable, int] = {}
-    ends = [
-        [nodes.setdefault((k, m), len(nodes)) for m in each] for k, each in enumerate(identifiers)
-    ]
-    links = (np.ones(np.size(ends)), (np.tile(ends[0], len(identifiers)), np.ravel(ends)))
+    ends = [[nodes.setdefault((k, m), len(nodes)) for m in each] for k, each in enumerate(marks)]
+    joined = [link for each in ends for link in zip(ends[0], each, strict=True)]
+    joined += [(ends[0][first], ends[0][second]) for first, second in pairs]
+    links = (np.ones(len(joined)), tuple(np.transpose(joined)))
     graph = sparse.csr_array(links, shape=(len(nodes), len(nodes)))
     return np.asarray(connected_components(graph, directed=False)[1][ends[0]])
 

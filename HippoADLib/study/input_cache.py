@@ -13,7 +13,9 @@ from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import HippoADError, RefusalError
 from HippoADLib.execution.keys import key_of
 from HippoADLib.execution.threads import one_thread
+from HippoADLib.imaging.anatomy import signature
 from HippoADLib.imaging.conforming import fingerprint
+from HippoADLib.imaging.image import Array
 from HippoADLib.imaging.template import to_left
 from HippoADLib.pipeline.examination import load_subject
 from HippoADLib.pipeline.failures import explained
@@ -33,6 +35,11 @@ class CachedInput:
     file: Path
     recipe: Recipe
     fingerprint: str
+
+    def anatomy(self) -> Array:
+        """The scan's signature, by which its person is known."""
+        with safe_open(self.file, "np") as opened:
+            return np.asarray(opened.get_tensor("anatomy"))
 
 
 @dataclass(frozen=True)
@@ -94,16 +101,17 @@ def _contents(job: InputJob, recipes: Sequence[Recipe]) -> list[bytes]:
         subject = load_subject(job.entry, job.device)
     except RefusalError as error:
         return [_refusal(error)] * len(recipes)
-    image = fingerprint(subject.scan.image)
-    return [_input(subject, recipe, image) for recipe in recipes]
+    image, anatomy = fingerprint(subject.scan.image), signature(subject.scan)
+    return [_input(subject, recipe, image, anatomy) for recipe in recipes]
 
 
-def _input(subject: Subject, recipe: Recipe, image: str) -> bytes:
+def _input(subject: Subject, recipe: Recipe, image: str, anatomy: Array) -> bytes:
     try:
         found = with_provenance(recipe, subject)
         arrays = {
             "input": build_input(subject, recipe),
             "vertices": template_vertices(subject, recipe),
+            "anatomy": anatomy,
         }
     except RefusalError as error:
         return _refusal(error)

@@ -1,52 +1,78 @@
 """Keeping the people that a model was trained on out of its evaluation.
 
-A model holds only fingerprints of images. IDs are few enough to guess, so they stay in the folder
-of the study that trained it.
+A model holds only fingerprints of images. IDs are few enough to guess, and anatomy identifies a
+person, so both stay in the folder of the study that trained it.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
 from HippoADLib.errors import RefusalError, reading
+from HippoADLib.imaging.anatomy import same_people
+from HippoADLib.imaging.image import Array
 from HippoADLib.learning.roster import Roster
 from HippoADLib.results import files
-from HippoADLib.study.preparation import Preparation, PreparedScan
+from HippoADLib.study.preparation import Preparation, PreparedScan, anatomies, people_of_scans
 
 
 def ids_file(scans: Iterable[PreparedScan]) -> bytes:
     return json.dumps(sorted({scan.member.person for scan in scans}), indent=1).encode()
 
 
+def anatomy_file(scans: Iterable[PreparedScan]) -> bytes:
+    return save({"signatures": np.array(anatomies(scans))})
+
+
 @dataclass(frozen=True)
 class KnownPeople:
-    """`ids` are empty for a model that has left its study's folder."""
+    """`ids` and `signatures` are empty for a model that has left its study's folder."""
 
     roster: Roster
-    ids: frozenset[str]
+    ids: frozenset[str] = frozenset()
+    signatures: Sequence[Array] = ()
 
     @classmethod
     def of(cls, model_path: Path, roster: Roster) -> "KnownPeople":
         path = model_path.with_name(files.TRAINED_ON)
+        anatomy = model_path.with_name(files.TRAINED_ON_ANATOMY)
         if not path.exists():
-            return cls(roster, frozenset())
+            return cls(roster)
         with reading(path, ValueError, TypeError):
-            return cls(roster, frozenset(json.loads(path.read_bytes())))
+            ids = frozenset(json.loads(path.read_bytes()))
+        if not anatomy.exists():
+            return cls(roster, ids)
+        with reading(anatomy, SafetensorError, KeyError):
+            signatures = load_file(anatomy)["signatures"]
+        return cls(roster, ids, list(signatures))
 
     def has_id(self, person: str) -> bool:
         """A roster of format 1 has IDs too."""
         return person in self.ids or person in self.roster
 
     def refuse_in(self, preparation: Preparation) -> Preparation:
-        """One known image gives away all the scans of its person."""
-        by_image = {s.member.person for s in preparation.scans if s.fingerprint in self.roster}
+        """One scan that is known gives away all the scans of its person."""
+        scans = preparation.scans
+        if not scans:
+            return preparation
+        alike = {index for index, _ in same_people(anatomies(scans), self.signatures)}
+        known = {
+            "anatomy": alike,
+            "ID": {n for n, scan in enumerate(scans) if self.has_id(scan.member.person)},
+            "image": {n for n, scan in enumerate(scans) if scan.fingerprint in self.roster},
+        }
+        people = people_of_scans(scans)
+        matched = {people[index]: how for how, indices in known.items() for index in indices}
+        by_id = {scan.member.person: matched.get(n) for scan, n in zip(scans, people, strict=True)}
 
         def check(scan: PreparedScan) -> None:
-            person = scan.member.person
-            if person in by_image or self.has_id(person):
-                matched = "image" if person in by_image else "ID"
-                cause = f"the model was trained on this person: their {matched} matches"
+            if how := by_id[scan.member.person]:
+                cause = f"the model was trained on this person: their {how} matches"
                 raise RefusalError(cause, "Leave them out")
 
         return preparation.passing(check)

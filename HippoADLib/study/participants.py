@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from HippoADLib.cohort.cohort import Cohort
-from HippoADLib.cohort.splits import group_scans
 from HippoADLib.errors import HippoADError, RefusalError
 from HippoADLib.execution.listener import Listener
 from HippoADLib.imaging.image import Array
-from HippoADLib.study.preparation import Preparation, PreparedScan, RefusedScan
+from HippoADLib.study.preparation import Preparation, PreparedScan, RefusedScan, people_of_scans
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,24 +52,26 @@ def participants(cohort: Cohort, preparation: Preparation, listener: Listener) -
         raise HippoADError(f"all {len(refused)} scans were refused", f"The first: {first}")
     for each in refused:
         listener.note(f"Refused, {each.member.entry.name}: {each.error}")
-    copies = _copies(scans)
-    for ids in copies:
-        listener.note(f"{' and '.join(ids)} are the same image, and count as one person.")
-    repeated = sum(len(ids) - 1 for ids in copies)
-    notes = (
-        [f"Copies of another row's image, counted with its person: {repeated}."] if copies else []
-    )
-
-    people = group_scans([s.member.person for s in scans], [s.fingerprint for s in scans])
+    people = people_of_scans(scans)
+    merged = _merged(scans, people)
+    for own in merged:
+        one_image = len({scan.fingerprint for scan in own}) == 1
+        ids = " and ".join(dict.fromkeys(scan.member.entry.name for scan in own))
+        likeness = "are the same image" if one_image else "have the same anatomy"
+        listener.note(f"{ids} {likeness}, and count as one person.")
+    repeated = sum(len({scan.member.person for scan in own}) - 1 for own in merged)
+    counted = f"IDs with another's image or anatomy, counted as that person: {repeated}."
+    notes = [counted] if merged else []
     members = [replace(s.member, person=str(n)) for s, n in zip(scans, people, strict=True)]
     return Participants(replace(cohort, members=members), scans, people, refused, notes)
 
 
-def _copies(scans: Sequence[PreparedScan]) -> list[list[str]]:
-    ids = defaultdict(list)
-    for scan in scans:
-        ids[scan.fingerprint].append(scan.member.entry.name)
-    return [same for same in ids.values() if len(same) > 1]
+def _merged(scans: Sequence[PreparedScan], people: Array) -> list[list[PreparedScan]]:
+    """The scans of each person who has several IDs."""
+    by_person = defaultdict(list)
+    for scan, person in zip(scans, people, strict=True):
+        by_person[person].append(scan)
+    return [own for own in by_person.values() if len({scan.member.person for scan in own}) > 1]
 
 
 def _with_one_outcome(preparation: Preparation) -> Preparation:

@@ -1,12 +1,15 @@
 """A cohort's scans as network inputs, and the scans that were refused on the way."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from HippoADLib.cohort.cohort import Member
+from HippoADLib.cohort.splits import group_scans
 from HippoADLib.errors import HippoADError, RefusalError
 from HippoADLib.execution.workers import worker_died
+from HippoADLib.imaging.anatomy import same_people
+from HippoADLib.imaging.image import Array
 from HippoADLib.pipeline.failures import explained
 from HippoADLib.pipeline.request import scan_device
 from HippoADLib.representations.inputs import check_provenance
@@ -25,6 +28,17 @@ class PreparedScan:
     @property
     def fingerprint(self) -> str:
         return self.inputs[0].fingerprint
+
+
+def anatomies(scans: Iterable[PreparedScan]) -> list[Array]:
+    return [scan.inputs[0].anatomy() for scan in scans]
+
+
+def people_of_scans(scans: Sequence[PreparedScan]) -> Array:
+    """A number for each scan, which it shares with those of its ID, its image or its anatomy."""
+    signatures = anatomies(scans)
+    ids, images = [scan.member.person for scan in scans], [scan.fingerprint for scan in scans]
+    return group_scans(ids, images, pairs=same_people(signatures, signatures))
 
 
 @dataclass(frozen=True)

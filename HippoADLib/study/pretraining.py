@@ -14,11 +14,12 @@ from HippoADLib.cohort.people import person_of
 from HippoADLib.errors import HippoADError
 from HippoADLib.execution.memory import keeping_freed_memory
 from HippoADLib.execution.threads import one_thread
+from HippoADLib.imaging.anatomy import same_people
 from HippoADLib.learning.fold_training import Experiment, save_state
 from HippoADLib.learning.pretraining import pretrain
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.study.folds import experiment_key
-from HippoADLib.study.preparation import PreparedScan, prepare
+from HippoADLib.study.preparation import PreparedScan, anatomies, prepare
 from HippoADLib.study.workspace import Workspace
 
 
@@ -29,7 +30,8 @@ def pretraining_scans(
     members = [Member(entry, person_of(entry.name), (), {}) for entry in entries]
     scans = prepare(members, [recipe, replace(recipe, representation=VOLUME)], space).scans
     people, images = {s.member.person for s in cohort}, {s.fingerprint for s in cohort}
-    if not scans or any(s.member.person in people or s.fingerprint in images for s in scans):
+    named = any(scan.member.person in people or scan.fingerprint in images for scan in scans)
+    if not scans or named or list(same_people(anatomies(scans), anatomies(cohort))):
         raise HippoADError(
             "the scans for pretraining are unusable, or some are of people in the cohort",
             "Give good scans of other people",

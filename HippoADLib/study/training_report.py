@@ -15,7 +15,7 @@ from HippoADLib.results import files, wording
 from HippoADLib.results.model_header import SUFFIX
 from HippoADLib.results.study import Study
 from HippoADLib.study import reporting
-from HippoADLib.study.known_people import ids_file
+from HippoADLib.study.known_people import anatomy_file, ids_file
 from HippoADLib.study.model_specs import ModelSpec
 from HippoADLib.study.participants import Participants
 from HippoADLib.study.training import Training, confounders
@@ -24,7 +24,7 @@ from HippoADLib.study.workspace import Workspace
 
 def file_names(specs: Sequence[ModelSpec]) -> list[str]:
     models = (spec.name + SUFFIX for spec in specs)
-    return [*reporting.NAMES, files.SPLITS, files.TRAINED_ON, *models]
+    return [*reporting.NAMES, files.SPLITS, files.TRAINED_ON, files.TRAINED_ON_ANATOMY, *models]
 
 
 def publish_training(training: Training, group: Participants, space: Workspace) -> Study:
@@ -47,6 +47,7 @@ def publish_training(training: Training, group: Participants, space: Workspace) 
         learning=[_learning_plot(name, each) for name, each in training.held_out.items()],
     )
     contents[files.TRAINED_ON] = ids_file(training.seen)
+    contents[files.TRAINED_ON_ANATOMY] = anatomy_file(training.seen)
     contents |= reporting.tables(group, scores, predictions, training.folds)
     return reporting.publish(study, contents, space, also=[f"*{SUFFIX}"])
 

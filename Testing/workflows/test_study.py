@@ -217,7 +217,7 @@ def test_copies_and_visits_stay_together_and_a_bad_scan_is_listed(simulated, cac
     assert splits[0][1:] == splits[-2][1:] == splits[-1][1:] and splits[-1][0] == "'=1+1"
     assert not study.complete and "damaged" in rows_of(tmp_path / "left_out.csv")[0]["reason"]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "1: the file is damaged" in page and "Copies of another row" in page
+    assert "1: the file is damaged" in page and "counted as that person: 1" in page
     for private in ("&lt;b&gt;", "<b>", "=1+1", "simulated-0-", str(tmp_path), "bad.nii"):
         assert private not in page
 
