@@ -82,19 +82,32 @@ set(LIBRARY_SCRIPTS
   HippoADLib/gui/panels/batch_section.py
   HippoADLib/gui/panels/form.py
   HippoADLib/gui/panels/model_picker.py
+  HippoADLib/gui/panels/person_section.py
+  HippoADLib/gui/panels/result_section.py
+  HippoADLib/gui/panels/review_section.py
+  HippoADLib/gui/panels/selector.py
   HippoADLib/gui/panels/study_view.py
   HippoADLib/gui/panels/train_panel.py
   HippoADLib/gui/process/__init__.py
   HippoADLib/gui/process/child.py
   HippoADLib/gui/process/extras.py
   HippoADLib/gui/process/installer.py
+  HippoADLib/gui/process/interpreter.py
   HippoADLib/gui/process/worker.py
   HippoADLib/gui/scene/__init__.py
+  HippoADLib/gui/scene/boxes.py
   HippoADLib/gui/scene/case.py
   HippoADLib/gui/scene/charts.py
   HippoADLib/gui/scene/colour_tables.py
   HippoADLib/gui/scene/colouring.py
+  HippoADLib/gui/scene/current.py
+  HippoADLib/gui/scene/following.py
   HippoADLib/gui/scene/loading.py
+  HippoADLib/gui/scene/look.py
+  HippoADLib/gui/scene/observers.py
+  HippoADLib/gui/scene/outlines.py
+  HippoADLib/gui/scene/parameters.py
+  HippoADLib/gui/scene/plot_view.py
   HippoADLib/gui/scene/storage.py
   HippoADLib/gui/scene/views.py
   HippoADLib/imaging/__init__.py

@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench package
+.PHONY: demo test test-desktop lint bench package
 
 demo: $(READY)
 	$(BIN)/hippoad predict --sample --out demo-result
 
 test: $(READY)
 	$(BIN)/pytest
+
+# make test-desktop SLICER=/path/to/Slicer PARTS="tutorial" drives the application itself.
+test-desktop: $(READY)
+	$(BIN)/python -m Testing.desktop "$(SLICER)" $(PARTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ if (_CHECKOUT := Path(__file__).resolve().parent.parent).joinpath("HippoADLib").
 from HippoADLib.gui import module
 from HippoADLib.gui.logic import AnalysisLogic
 from HippoADLib.gui.panels.analysis_panel import AnalysisPanel
-from HippoADLib.gui.scene import storage, views
+from HippoADLib.gui.scene import plot_view, storage, views
 
 
 class HippoAD(ScriptedLoadableModule):
@@ -32,6 +32,7 @@ class HippoAD(ScriptedLoadableModule):
         )
         module.describe(parent, "HippoAD", "HippoAD", help_text)
         slicer.app.connect("startupCompleted()", module.register_sample)
+        slicer.app.connect("startupCompleted()", plot_view.register_layout)
         # Here and not in the panel, since a saved scene can be opened before the panel is.
         slicer.mrmlScene.AddObserver(slicer.vtkMRMLScene.EndImportEvent, views.restore_after_import)
 

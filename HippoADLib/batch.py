@@ -3,7 +3,8 @@
     Slicer --no-splash --no-main-window --python-script <this file> -- predict t1.nii.gz --out DIR
 
 It takes every `hippoad` command, and two more flags: --install installs missing packages, and
---save-scenes writes DIR/scenes/<id>.mrb for each scan.
+--save-scenes writes DIR/scenes/<id>.mrb for each scan. The environment variable HIPPOAD_PYTHON
+names an outside Python to do the work.
 """
 
 import sys

@@ -8,9 +8,10 @@ import contextlib
 import io
 import json
 import sys
+from pathlib import Path
 
 from HippoADLib.cli.arguments import parse
-from HippoADLib.cli.main import WRONG_USAGE, execute
+from HippoADLib.cli.main import WRONG_USAGE, execute, main
 from HippoADLib.execution.process_pool import end_with
 
 
@@ -18,6 +19,11 @@ def serve(slicer_process: int) -> None:
     end_with(slicer_process)
     for line in sys.stdin:
         print(json.dumps({"event": "exit", "status": _run(json.loads(line))}), flush=True)
+
+
+def run_once(status_file: str) -> None:
+    """The command in `sys.argv`. A crash, unlike any status, leaves no such file."""
+    Path(status_file).write_text(str(main()), encoding="ascii")
 
 
 def _run(words: list[str]) -> int:

@@ -9,8 +9,10 @@ from slicer.i18n import tr
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui.process.child import temporary_folder
 from HippoADLib.gui.process.worker import Event, Worker
-from HippoADLib.gui.scene import loading, storage
-from HippoADLib.gui.scene.case import Case, Node
+from HippoADLib.gui.scene import loading, storage, views
+from HippoADLib.gui.scene.case import Case, Node, outline_checksum
+from HippoADLib.gui.scene.current import current_case
+from HippoADLib.gui.scene.outlines import is_built_in
 from HippoADLib.results.ids import safe_name
 
 
@@ -30,12 +32,13 @@ class Analysis:
         on_done: Callable[[str], None],
     ) -> None:
         self.case: Case | None = None
-        self.running = True
+        self.running, self.from_disk = True, isinstance(scan, Path)
         self._scan, self._outline, self._on_event, self._on_done = scan, outline, on_event, on_done
         self._temporary = temporary_folder()
         self._folder = Path(self._temporary.name)
         self._results: list[Event] = []
         self._names: dict[str, str] = {}  # what a message calls each temporary file
+        self._drawn = ""
         try:
             worker.start([*self._written_inputs(), *words], self._heard, self._ended)
         except BaseException:
@@ -51,7 +54,8 @@ class Analysis:
         words = ["predict", f"--out={self._folder / 'results'}"]
         if isinstance(scan, Path):
             # Slicer itself cannot show a DICOM folder without its database.
-            words += ["--save-images"] * (not scan.name.lower().endswith(loading.SLICER_READS))
+            if not scan.name.lower().endswith(loading.SLICER_READS):
+                words.append("--save-images")
         else:
             name = scan.GetName()
             # The DICOM browser names a volume by its description, which can hold a person's name.
@@ -64,6 +68,9 @@ class Analysis:
             outline.parent.mkdir()
             storage.write_segmentation(self._outline, self._volume(), outline)
             self._names[str(outline)] = tr("The outline")
+            self._drawn = outline_checksum(self._outline)
+            if is_built_in(self._outline):
+                words.append("--corrected")
         return [*words, str(scan), *([f"--segmentation={outline}"] if outline else [])]
 
     def _volume(self) -> Node | None:
@@ -97,14 +104,24 @@ class Analysis:
             raise HippoADError(
                 tr("The volume was changed while it was analysed"), tr("Apply again")
             )
+        if self._drawn and self._drawn != outline_checksum(self._outline):
+            raise HippoADError(
+                tr("The outline was edited while it was measured"), tr("Apply again")
+            )
         earlier = Case(volume) if volume else loading.case_of(result["input"])
         # An older result must not pass for this one, but a refused outline stays to be corrected.
         if earlier and (result["status"] == "ok" or not self._outline):
             earlier.clear(keep=self._outline)
         if result["status"] != "ok":
+            if earlier and earlier == current_case():
+                views.follow(earlier)
             return str(result["message"])
         folder = self._folder / "results" / result["id"]
-        self.case = loading.load_result(folder, volume) if volume else loading.open_result(folder)
+        self.case = (
+            loading.load_result(folder, volume)
+            if volume
+            else loading.open_result(folder, self._outline)
+        )
         return ""
 
 

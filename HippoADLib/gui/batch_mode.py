@@ -9,12 +9,15 @@ import slicer
 
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui.process import installer
-from HippoADLib.gui.process.child import NO_WINDOW, python_command, temporary_folder
+from HippoADLib.gui.process.child import NO_WINDOW, temporary_folder
 from HippoADLib.gui.process.extras import extras_of
+from HippoADLib.gui.process.interpreter import python_command
 from HippoADLib.gui.scene import loading, views
 from HippoADLib.results import files
 from HippoADLib.results.listing import read_rows
 from HippoADLib.results.summaries import check_summaries, write_summaries
+
+CRASHED = 3
 
 
 def run_unattended(words: Sequence[str], install: bool, scenes_of: Path | None) -> int:
@@ -29,7 +32,7 @@ def run_unattended(words: Sequence[str], install: bool, scenes_of: Path | None) 
         table = scenes_of / files.TABLE if scenes_of else None
         before = _written_at(table)
         status = _run(words)
-        if scenes_of and _written_at(table) not in (None, before):
+        if scenes_of and status != CRASHED and _written_at(table) not in (None, before):
             _save_scenes(scenes_of.absolute())
     except (HippoADError, OSError) as error:
         print(f"hippoad: {error}", file=sys.stderr)
@@ -38,23 +41,29 @@ def run_unattended(words: Sequence[str], install: bool, scenes_of: Path | None) 
 
 
 def _run(words: Sequence[str]) -> int:
-    """Its output goes through Python's, since Slicer has no terminal of its own on Windows."""
-    command = python_command("from HippoADLib.cli.main import run; run()")
-    with subprocess.Popen(
-        [*command, *words],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        creationflags=NO_WINDOW,
-    ) as child:
-        for line in child.stdout or ():
-            print(line, end="", flush=True)
-    if child.returncode not in (0, 1, 2):
-        cause = f"the work stopped with status {child.returncode}"
-        raise HippoADError(cause, "If memory ran short, lower --jobs; what was finished is kept")
-    return child.returncode
+    """Slicer's launcher gives a crash the status of a refusal, so the child leaves its own."""
+    with temporary_folder() as folder:
+        note = Path(folder, "status")
+        command = python_command(
+            f"from HippoADLib.cli.serve import run_once; run_once({str(note)!a})"
+        )
+        with subprocess.Popen(
+            [*command.words, *words],
+            env=command.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            creationflags=NO_WINDOW,
+        ) as child:
+            for line in child.stdout or ():  # Slicer has no terminal of its own on Windows
+                print(line, end="", flush=True)
+        if note.exists():
+            return int(note.read_text(encoding="ascii"))
+    advice = "If memory ran short, lower --jobs; what was finished is kept"
+    print(f"hippoad: the work crashed. {advice}.", file=sys.stderr)
+    return CRASHED
 
 
 def _written_at(path: Path | None) -> int | None:

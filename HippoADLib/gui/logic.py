@@ -14,12 +14,13 @@ from slicer.i18n import tr
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui import model_list
 from HippoADLib.gui.analysis import Analysis
+from HippoADLib.gui.process import installer
 from HippoADLib.gui.process.extras import extras_of
-from HippoADLib.gui.process.installer import ensure_dependencies
 from HippoADLib.gui.process.worker import Event, Worker
 from HippoADLib.gui.scene import loading, views
 from HippoADLib.gui.scene.case import Case, Node
-from HippoADLib.results import files
+from HippoADLib.results import files, wording
+from HippoADLib.results.card import caveat
 from HippoADLib.results.listing import read_rows
 from HippoADLib.results.model_header import model_path
 from HippoADLib.results.study import Study, read_study
@@ -48,10 +49,15 @@ class Logic:
     def __init__(self, warm: bool = False) -> None:
         self.worker = Worker(warm)
         self.on_event: Callable[[Event], None] = lambda event: None
+        self.installing = False
+
+    @property
+    def busy(self) -> bool:
+        return self.installing or self.worker.busy
 
     def start(self, words: Sequence[str], on_done: Callable[[str], None]) -> None:
         """Any `hippoad` command, without waiting. `on_done` gets what went wrong, or ""."""
-        ensure_dependencies(extras_of(words))
+        self.install_for(words)
         self.worker.start(words, lambda event: self.on_event(event), on_done)
 
     def cancel(self) -> None:
@@ -59,6 +65,19 @@ class Logic:
 
     def run(self, *words: str, **options: Any) -> None:
         self._waited(lambda done: self.start([*words, *option_words(options)], done))
+
+    def install_for(self, words: Sequence[str]) -> None:
+        """The window stays alive meanwhile, so the panel must know that it is busy."""
+        extras = extras_of(words)
+        if installer.is_installed(extras):
+            return
+        before, self.installing = self.installing, True
+        try:
+            step = tr("Installing the Python packages")
+            self.on_event({"event": "step", "name": step, "done": 0.0, "seconds_left": None})
+            installer.ensure_dependencies(extras)
+        finally:
+            self.installing = before
 
     def _waited(self, start: Callable[[Callable[[str], None]], None]) -> None:
         problems: list[str] = []
@@ -87,7 +106,7 @@ class AnalysisLogic(Logic):
         self, scan: Any, outline: Any, options: Mapping[str, Any], on_done: Callable[[str], None]
     ) -> None:
         words = option_words(options)
-        ensure_dependencies(extras_of(["predict", "--sample", *words]))
+        self.install_for(["predict", "--sample", *words])
         scan, outline = (
             Path(absolute(x)) if isinstance(x, str | PathLike) else x for x in (scan, outline)
         )
@@ -109,7 +128,7 @@ class AnalysisLogic(Logic):
 
     def open(self, folder: AnyPath) -> Case:
         """One scan's result folder."""
-        case = loading.open_result(Path(absolute(folder)))
+        case = loading.open_saved(Path(absolute(folder)))
         views.show_case(case)
         return case
 
@@ -151,7 +170,9 @@ class TrainingLogic(Logic):
         for name in study.models:
             model_list.add_model(place / Path(name).name)
         if not study.metrics:
-            case = loading.open_population(place)
-            case.mark_simulated(study.simulated)
-            views.show_case(case)
+            views.show_case(loading.open_population(place, _caveat(study)))
         return study
+
+
+def _caveat(study: Study) -> str:
+    return caveat(study.simulated, at_chance=wording.AT_CHANCE in study.sentences)

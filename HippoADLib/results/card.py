@@ -29,6 +29,9 @@ def beats_chance(model: Mapping[str, Any]) -> bool:
 
 def labelled_name(model: Mapping[str, Any]) -> str:
     """For where a score stands without its card, as in a table."""
-    simulated = " (simulated data)" if model["simulated"] else ""
-    unproven = "" if beats_chance(model) else " (may be chance)"
-    return f"{model['name']}{simulated}{unproven}"
+    return f"{model['name']}{caveat(model['simulated'], not beats_chance(model))}"
+
+
+def caveat(simulated: bool, at_chance: bool) -> str:
+    """What follows a model's name."""
+    return (" (simulated data)" if simulated else "") + (" (may be chance)" if at_chance else "")

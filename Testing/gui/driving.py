@@ -6,10 +6,6 @@ import psutil
 from PySide6.QtCore import Qt
 
 
-def load(host, path):
-    return host.logics["Volumes"].AddArchetypeVolume(str(path), path.name.partition(".")[0])
-
-
 def press(host, ui, button):
     """Press, wait for the work, and return the steps that the progress bar named."""
     steps = set()
@@ -36,10 +32,6 @@ def tick(ui, name):
 def cells(table):
     columns = range(table.columnCount)
     return [[table.item(row, column).text() for column in columns] for row in range(table.rowCount)]
-
-
-def click_row(table, row):
-    table.real.cellClicked.emit(row, 0)
 
 
 def children():

@@ -67,6 +67,13 @@ def test_it_installs_only_when_told_and_never_asks(batch, monkeypatch, capsys):
     assert any(line.startswith("scikit-survival") for line in lines)
 
 
+def test_a_crash_is_not_taken_for_a_refusal(host, batch, monkeypatch, tmp_path, capsys):
+    (tmp_path / "sitecustomize.py").write_text("import os; os.abort()")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert batch("models") == 3
+    assert "crashed" in capsys.readouterr().err
+
+
 def test_an_unforeseen_error_still_ends_slicer(batch, monkeypatch):
     monkeypatch.setattr(slicer.packaging, "pip_check", lambda wanted: 1 / 0)
     assert batch("models") == 1

@@ -10,7 +10,7 @@ import pytest
 import slicer
 
 from HippoADLib import resources
-from Testing.gui.driving import apply, cells, children, click_row, load, press
+from Testing.gui.driving import apply, cells, children, press
 from Testing.helpers import SAMPLE_CENTRES_MM, distances, saved, stored_as
 
 
@@ -89,9 +89,7 @@ def test_each_representation_and_colouring_can_be_shown(host, ui, case_of, predi
         ui.showBox.currentIndex = index
         pictures.add(red.pixels().tobytes() + host.three_d.pixels().tobytes())
     assert len(pictures) == 5
-    assert (
-        red.logic.GetSliceCompositeNode().GetBackgroundVolumeID() == case.part("roi_left").GetID()
-    )
+    assert red.logic.GetSliceCompositeNode().GetForegroundVolumeID() == case.part("roi").GetID()
     assert case.part("roi_left").GetID() in ui.scanSelector.sortFilterProxyModel().hiddenNodeIDs
 
     ui.showBox.currentIndex, ui.colouringBox.currentIndex = 0, 1
@@ -117,14 +115,14 @@ def test_a_batch_with_one_bad_scan_gives_a_table_whose_rows_open(
     ui.commandBox.currentIndex = 2
     press(host, ui, ui.runButton)
     bad, good = cells(ui.resultsTable)
-    assert (bad[1], good[:2]) == ("failed", ["a", "ok"])
+    assert "failed" in bad and good[0] == "a" and "ok" in good
     assert "1 of 2" in ui.problemLabel.text
-    click_row(ui.resultsTable, 0)
+    host.click_row(ui.resultsTable, 0)
     assert "damaged" in ui.problemLabel.text
     for _ in range(2):
-        click_row(ui.resultsTable, 1)
+        host.click_row(ui.resultsTable, 1)
         host.raise_slot_errors()
-    assert case_of().result.measurements["left_mm3"] == float(good[2])
+    assert str(case_of().result.measurements["left_mm3"]) in good
     assert sorted(case_of().scan.GetImageData().GetDimensions()) == sorted(sample.data.shape)
     assert len(slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == 1
 
@@ -132,7 +130,7 @@ def test_a_batch_with_one_bad_scan_gives_a_table_whose_rows_open(
     host.scene.Clear(False)
     shutil.rmtree(tmp_path / "scans")
     open_folder(host, ui, (tmp_path / "out").rename(tmp_path / "moved"))
-    click_row(ui.resultsTable, 1)
+    host.click_row(ui.resultsTable, 1)
     host.raise_slot_errors()
     outline = case_of().part("segmentation")
     segment = outline.GetSegmentation().GetSegmentIdBySegmentName("Left hippocampus")
@@ -189,7 +187,8 @@ def test_settings_live_in_the_parameter_node(host, ui):
 def test_the_sample_is_registered_and_the_self_test_passes(host, ui):
     from Testing.slicer_host import scripting
 
-    host.on_startup[-1]()
+    for slot in host.on_startup[-2:]:
+        slot()
     source = scripting.samples[-1]
     source["customDownloader"](source)
     assert ui.scanSelector.currentNode().GetName() == "Colin27"
@@ -203,7 +202,7 @@ def test_a_persons_inputs_outlast_a_renaming_but_not_another_scan(host, ui):
     assert ui.covariatesEdit.text == "age=70"
     ui.scanFilePath.text = "other.nii"
     assert ui.covariatesEdit.text == ""
-    ui.scanSelector.setCurrentNode(load(host, resources.SAMPLE_SCAN))
+    ui.scanSelector.setCurrentNode(host.load(resources.SAMPLE_SCAN))
     assert ui.scanFilePath.text == ""
 
 

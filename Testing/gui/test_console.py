@@ -4,13 +4,13 @@ import shutil
 
 from HippoADLib import resources
 from HippoADLib.results.model_header import bundled_models
-from Testing.gui.driving import alive, children, load
+from Testing.gui.driving import alive, children
 
 
 def test_a_new_logic_for_each_scan_shares_one_child(host, ui, tmp_path, monkeypatch):
     from HippoADLib.gui.logic import AnalysisLogic
 
-    scan, seen = load(host, resources.SAMPLE_SCAN), []
+    scan, seen = host.load(resources.SAMPLE_SCAN), []
     for _ in range(2):
         assert AnalysisLogic().analyse(scan).result.status == "ok"
         seen.append(children())

@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pytest
 import slicer
@@ -7,7 +9,7 @@ from scipy.spatial import cKDTree
 from HippoADLib.gui.scene.case import Case
 from HippoADLib.imaging.image import transform_points
 from HippoADLib.results.colours import SIDE_COLOURS
-from Testing.gui.driving import apply, children, load
+from Testing.gui.driving import apply, children
 from Testing.helpers import SAMPLE_CENTRES_MM, centre_of, distances, motion, saved, stored_as
 
 # Far from the template's own place, so that a result left in template space would show.
@@ -35,7 +37,7 @@ def colour_shares(pixels):
 
 @pytest.mark.parametrize("axes", ["RAS", "LIA"])
 def test_apply_puts_everything_on_the_scans_hippocampi(host, ui, sample, labels, axes, tmp_path):
-    scan = load(host, saved(stored_as(sample, axes).moved(MOVE), tmp_path / "scan.nii"))
+    scan = host.load(saved(stored_as(sample, axes).moved(MOVE), tmp_path / "scan.nii"))
     assert len(apply(host, ui)) >= 4
     assert ui.problemLabel.text == ""
     case = Case(scan)
@@ -75,30 +77,11 @@ def test_apply_puts_everything_on_the_scans_hippocampi(host, ui, sample, labels,
     for words in (
         f"Score {case.result.score:.2f}",
         f"{case.result.measurements['left_mm3']:,.0f} mm³",
-        "OASIS-1",
         "research use",
     ):
         assert words in ui.resultLabel.text
-
-
-def test_a_corrected_outline_is_used_and_never_thrown_away(host, ui):
-    ui.sampleButton.click()
-    apply(host, ui)
-    case = Case(ui.scanSelector.currentNode())
-    edited, (mask, segment) = case.part("segmentation"), segment_mask(case, "left")
-    mask[:, : np.argwhere(mask)[:, 1].min() + 4] = False
-    slicer.util.updateSegmentBinaryLabelmapFromArray(
-        mask.T.astype(np.uint8), edited, segment, case.scan
-    )
-    apply(host, ui)
-    assert host.scene.IsNodePresent(edited)
-
-    count = host.scene.GetNumberOfNodes()
-    ui.outlineSelector.setCurrentNode(edited)
-    apply(host, ui)
-    assert ui.problemLabel.text == ""
-    assert case.result.measurements["left_mm3"] == pytest.approx(mask.sum(), abs=1)
-    assert host.scene.GetNumberOfNodes() == count
+    for words in ("OASIS-1", "Fit to the template", "Head-size factor"):
+        assert words in ui.detailsLabel.text and words not in ui.resultLabel.text
 
 
 def test_a_result_moves_with_its_scan_and_survives_saving(host, ui, tmp_path):
@@ -132,7 +115,7 @@ def test_a_result_moves_with_its_scan_and_survives_saving(host, ui, tmp_path):
 
 
 def test_a_refusal_is_shown_in_place_of_a_result(host, ui, data):
-    scan = load(host, data / "unsuitable" / "thick_slices.nii.gz")
+    scan = host.load(data / "unsuitable" / "thick_slices.nii.gz")
     apply(host, ui)
     assert ui.problemLabel.text.startswith("thick_slices: the resolution is too low")
     assert not Case(scan).nodes and not ui.resultSection.visible
@@ -156,7 +139,7 @@ def test_a_crash_becomes_a_message(host, ui):
         apply(host, ui)
     finally:
         host.launcher.write_text(launcher)
-    assert "stopped with status -9" in ui.problemLabel.text
+    assert "The work crashed" in ui.problemLabel.text
 
 
 def test_declining_to_install_becomes_a_message(host, ui, monkeypatch):
@@ -177,6 +160,44 @@ def test_declining_to_install_becomes_a_message(host, ui, monkeypatch):
     assert any(line.startswith("captum") for line in asked["requirements"])
 
 
+def test_a_second_click_starts_no_second_install(host, ui, train_ui, monkeypatch, tmp_path):
+    seen = []
+
+    def install(*_, **__):
+        """The window stays alive meanwhile."""
+        seen.append((ui.applyButton.enabled, ui.progressBar.visible, ui.cancelButton.enabled))
+        host.answers.append(tmp_path)
+        train_ui.simulateButton.click()
+        raise RuntimeError("declined")
+
+    monkeypatch.setattr(slicer.packaging, "pip_ensure", install)
+    monkeypatch.setattr(slicer.packaging, "pip_check", lambda wanted: isinstance(wanted, str))
+    ui.sampleButton.click()
+    ui.applyButton.click()
+    assert seen == [(False, True, False)] and ui.applyButton.enabled
+    assert "being installed" in train_ui.problemLabel.text
+
+
+def test_on_macos_an_outside_python_does_the_work(host, ui, monkeypatch, tmp_path):
+    monkeypatch.setattr(slicer.packaging, "pip_check", lambda wanted: False)
+    ui.sampleButton.click()
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", "darwin")
+        ui.applyButton.click()
+    assert "another Python" in ui.problemLabel.text
+
+    python = tmp_path / "python"
+    python.write_text("#!/bin/sh\necho \"ModuleNotFoundError: No module named 'torch'\"\n")
+    python.chmod(0o755)
+    ui.pythonPath.text = str(python)
+    apply(host, ui)
+    assert "Install HippoAD into the Python" in ui.problemLabel.text
+    assert host.scene.WriteToMRB(str(tmp_path / "scene.mrb"))
+    with zipfile.ZipFile(tmp_path / "scene.mrb") as saved_scene:
+        (name,) = (name for name in saved_scene.namelist() if name.endswith(".mrml"))
+        assert str(python).encode() not in saved_scene.read(name)
+
+
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_slicer_opens_each_representation_in_the_right_place(
     host, ui, predicted, sample, labels, side
@@ -186,14 +207,14 @@ def test_slicer_opens_each_representation_in_the_right_place(
     )
     expected = voxels.mean(0)
     for name in ("mask", "texture"):
-        volume = load(host, predicted / f"{name}_{side}.nrrd")
+        volume = host.load(predicted / f"{name}_{side}.nrrd")
         assert (
             distances(
                 centre_of(slicer.util.arrayFromVolume(volume).T > 0, affine_of(volume)), expected
             )
             < 0.3
         )
-    roi = load(host, predicted / f"roi_{side}.nrrd")
+    roi = host.load(predicted / f"roi_{side}.nrrd")
     values = slicer.util.arrayFromVolume(roi).T
     at = transform_points(np.linalg.inv(sample.affine) @ affine_of(roi), np.argwhere(values >= 0))
     assert np.corrcoef(sample.data[tuple(at.round().astype(int).T)], values.ravel())[0, 1] > 0.95

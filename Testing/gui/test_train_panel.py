@@ -5,6 +5,7 @@ import numpy as np
 import slicer
 
 from HippoADLib.cohort.simulation import PLANTED_MM
+from Testing.desktop.steps import STORED_RESULT, assert_fills_the_plot, assert_population_is_nobodys
 from Testing.gui.driving import alive, apply, cells, children, press, tick
 from Testing.helpers import distances
 
@@ -21,7 +22,7 @@ def test_simulate_train_cancel_resume_and_predict(host, ui, train_ui, tmp_path):
     form.trainButton.click()
     host.run_until(lambda: form.plotChoice.count)
     assert host.chart.GetTitle().endswith("learning curves")
-    assert host.chart.GetNthPlotSeriesNode(0).GetTableNode().GetNumberOfRows() >= 1
+    assert_fills_the_plot(host)
     tree = children()
     assert len(tree) > 2
     form.cancelButton.click()
@@ -37,7 +38,10 @@ def test_simulate_train_cancel_resume_and_predict(host, ui, train_ui, tmp_path):
     ]
     assert (host.chart.GetTitle(), host.chart.GetNumberOfPlotSeriesNodes()) == ("ROC", 2)
 
+    host.answers.append(STORED_RESULT)
+    ui.openButton.click()
     press(host, form, form.explainButton)
+    assert_population_is_nobodys(host)
     assert cells(form.studyTable)[0][0] == "head"
     surface = slicer.util.getNode("Template left mesh")
     peak = slicer.util.arrayFromModelPointData(surface, "Saliency").argmax()
@@ -71,7 +75,8 @@ def test_a_finished_study_opens_and_its_model_is_evaluated(
     assert free[0] == 1 and (np.diff(free) <= 0).all()
     train_ui.outsidePath.text, train_ui.outPath.text = str(outside), str(tmp_path)
     train_ui.evaluateButton.click()
-    host.scene.Clear(False)  # which does not stop it
+    host.scene.Clear(False)  # which neither stops it nor blanks its form
+    assert train_ui.outsidePath.text == str(outside)
     host.run_until(lambda: not train_ui.cancelButton.visible)
     assert train_ui.problemLabel.text == ""
     assert "outside cohort" in train_ui.studyLabel.text

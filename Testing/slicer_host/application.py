@@ -11,7 +11,8 @@ import vtk
 from PySide6 import QtCore, QtWidgets
 
 from Testing.slicer_host import pythonqt, scripting
-from Testing.slicer_host.viewers import SliceViewer, ThreeDViewer, attached
+from Testing.slicer_host.user import User
+from Testing.slicer_host.viewers import PlotViewer, SliceViewer, ThreeDViewer, attached
 from Testing.slicer_host.widgets import FileDialog, FormLoader
 
 LOGICS = {
@@ -22,10 +23,15 @@ LOGICS = {
     "Cameras": "vtkSlicerCamerasModuleLogic",
     "Plots": "vtkSlicerPlotsLogic",
 }
+LAUNCHER = """#!/bin/sh
+"{python}" "$@"
+status=$?
+exit $((status > 128 ? 1 : status))
+"""
 SLICES = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
 
 
-class Application:
+class Application(User):
     """One for each process. `folder` takes its temporary files and its PythonSlicer."""
 
     def __init__(self, folder):
@@ -40,7 +46,9 @@ class Application:
         self.settings = QtCore.QSettings(
             str(folder / "Slicer.ini"), QtCore.QSettings.Format.IniFormat
         )
+        self.widgets = {}
         self.on_startup, self.opened, self.dialog = [], [], FileDialog()
+        self.answers = self.dialog.answers
         slicer.app = types.SimpleNamespace(
             temporaryPath=str(self.temporary),
             applicationLogic=lambda: self.logic,
@@ -58,9 +66,13 @@ class Application:
             ),
         )
         scripting.provide_all()
-        # Like the real launcher, it stays alive as the interpreter's parent.
+        self.editor = scripting.SegmentEditor()
+        slicer.util.getModuleWidget = {"SegmentEditor": self.editor}.__getitem__
+        slicer.util.selectModule = self.editor.select
+        slicer.util.startupEnvironment = lambda: dict(os.environ)
+        # Like the real launcher, it stays alive as the interpreter's parent, and a crash is 1.
         self.launcher = folder / "PythonSlicer"
-        self.launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+        self.launcher.write_text(LAUNCHER.format(python=sys.executable))
         self.launcher.chmod(0o755)
         os.environ["PATH"] += os.pathsep + str(folder)
 
@@ -68,10 +80,11 @@ class Application:
         slicer.mrmlScene = self.scene = slicer.vtkMRMLScene()
         self.scene.AddNode(slicer.vtkMRMLCrosshairNode())
         layout = self.scene.AddNode(slicer.vtkMRMLLayoutNode())
-        layout.AddLayoutDescription(layout.SlicerLayoutConventionalPlotView, "<layout/>")
+        for arrangement in (layout.SlicerLayoutNone, layout.SlicerLayoutFourUpView):
+            layout.AddLayoutDescription(arrangement, "<layout/>")
         plot_view = slicer.vtkMRMLPlotViewNode()
         plot_view.SetLayoutName("PlotView1")
-        self.scene.AddNode(plot_view)
+        self.plot = PlotViewer(self.scene.AddNode(plot_view))
         slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(self.scene, True)
         self.logic = slicer.vtkSlicerApplicationLogic()
         self.logic.SetMRMLScene(self.scene)
@@ -112,14 +125,13 @@ class Application:
         widget.setup()
         widget.enter()
         frame.show()
+        self.widgets[path.stem] = widget
         return widget
 
     @property
     def chart(self):
         """The one that the plot view shows."""
-        return self.scene.GetNodeByID(
-            self.scene.GetFirstNodeByClass("vtkMRMLPlotViewNode").GetPlotChartNodeID()
-        )
+        return self.plot.node.GetPlotChartNode()
 
     def _process_events(self):
         self.qt.processEvents()

@@ -38,6 +38,25 @@ class ScriptedLoadableModuleLogic:
         return scene.GetSingletonNode(self.moduleName, "vtkMRMLScriptedModuleNode")
 
 
+class SegmentEditor:
+    """The module's widget, and its editor, which only hold their nodes."""
+
+    def __init__(self):
+        self.editor, self.outline, self.scan = self, None, None
+
+    def selectParameterNode(self):
+        self.outline = self.scan = None
+
+    def setSegmentationNode(self, node):
+        self.outline = node
+
+    def setSourceVolumeNode(self, node):
+        self.scan = node
+
+    def select(self, module):
+        assert module == "SegmentEditor"
+
+
 def pip_check(lines):
     wanted = map(Requirement, [lines] if isinstance(lines, str) else lines)
     return all(metadata.version(each.name) in each.specifier for each in wanted)

@@ -1,5 +1,6 @@
 """Slice and 3D views, drawn off screen by Slicer's own displayable managers."""
 
+import numpy as np
 import slicer
 import vtk
 from vtk.util.numpy_support import vtk_to_numpy
@@ -79,3 +80,24 @@ def attached(logic, application):
     logic.SetMRMLApplicationLogic(application)
     logic.SetMRMLScene(application.GetMRMLScene())
     return logic
+
+
+class PlotViewer:
+    """The axes of a plot view. An automatic one is fitted when the number of series changes."""
+
+    def __init__(self, node):
+        self.node, self._count, self._fitted = node, 0, []
+
+    def ranges(self):
+        chart = self.node.GetPlotChartNode()
+        series = map(chart.GetNthPlotSeriesNode, range(chart.GetNumberOfPlotSeriesNodes()))
+        tables = [each.GetTableNode() for each in series]
+        assert all(each.GetNumberOfRows() > 1 for each in tables), "a line needs two points"
+        if len(tables) != self._count:
+            self._count = len(tables)
+            columns = ([slicer.util.arrayFromTableColumn(t, axis) for t in tables] for axis in "xy")
+            self._fitted = [(np.nanmin(v), np.nanmax(v)) for v in map(np.concatenate, columns)]
+        return [
+            self._fitted[0] if chart.GetXAxisRangeAuto() else chart.GetXAxisRange(),
+            self._fitted[1] if chart.GetYAxisRangeAuto() else chart.GetYAxisRange(),
+        ]

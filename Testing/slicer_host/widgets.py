@@ -1,6 +1,7 @@
 """Stand-ins for the CTK and Slicer widgets of the form, with their real property names."""
 
 import slicer
+import vtk
 from PySide6 import QtCore, QtUiTools, QtWidgets
 
 
@@ -22,6 +23,13 @@ class ctkCollapsibleButton(QtWidgets.QGroupBox):
         lambda self: self.maximumHeight() == self.FOLDED_HEIGHT,
         lambda self, folded: self._fold(folded),
     )
+
+    collapsedHeight = setting(int, "collapsedHeight", 14)
+
+    def __init__(self, parent):
+        super().__init__(parent)
+        # As the real one: its width is at least what its labels would like.
+        self.setSizePolicy(*[QtWidgets.QSizePolicy.Policy.Minimum] * 2)
 
     def _fold(self, folded):
         self.setMaximumHeight(self.FOLDED_HEIGHT if folded else self.ANY_HEIGHT)
@@ -64,10 +72,17 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
         self.layout().setContentsMargins(0, 0, 0, 0)
 
     def setMRMLScene(self, scene):
-        events = (scene.NodeAddedEvent, scene.NodeRemovedEvent)
-        tags = [scene.AddObserver(event, self._follow_scene) for event in events]
+        @vtk.calldata_type(vtk.VTK_OBJECT)
+        def removing(_scene, _event, node):
+            self._leave(node)
+
+        tags = [
+            scene.AddObserver(scene.NodeAboutToBeRemovedEvent, removing),
+            scene.AddObserver(scene.NodeAddedEvent, self._take_the_first),
+            scene.AddObserver(scene.EndImportEvent, self._start_anew),
+        ]
         self.destroyed.connect(lambda: [scene.RemoveObserver(tag) for tag in tags])
-        self._follow_scene()
+        self._take_the_first()
 
     def sortFilterProxyModel(self):
         return self._filter
@@ -76,8 +91,8 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
         return self._current
 
     def setCurrentNode(self, node):
-        if node and node.GetID() in self._filter.hiddenNodeIDs:
-            return
+        if node not in self._offered():
+            node = None
         self._box.clear()
         self._box.addItem(node.GetName() if node else self.noneDisplay)
         if node is not self._current:
@@ -88,15 +103,29 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
         """The real one tells of a change whenever its text changes."""
         self.currentNodeChanged.emit(self._current)
 
-    def _follow_scene(self, *_):
-        nodes = [
+    def _offered(self):
+        return [
             node
             for node in slicer.mrmlScene.GetNodes()
             if node.GetClassName() in self.nodeTypes
             and node.GetID() not in self._filter.hiddenNodeIDs
         ]
-        fallback = nodes[0] if nodes and not self.noneEnabled else None
-        self.setCurrentNode(self._current if self._current in nodes else fallback)
+
+    def _take_the_first(self, *_):
+        """Even one that has no image yet."""
+        if not (self._current or self.noneEnabled):
+            self.setCurrentNode(next(iter(self._offered()), None))
+
+    def _start_anew(self, *_):
+        """It signals this when the scene is neither importing nor in a batch."""
+        self.setCurrentNode(None)
+        self._take_the_first()
+
+    def _leave(self, node):
+        """For a neighbour, even where None could be chosen."""
+        if node is self._current:
+            others = [each for each in self._offered() if each is not node]
+            self.setCurrentNode(others[-1] if others else None)
 
 
 class FormLoader(QtUiTools.QUiLoader):

@@ -7,7 +7,8 @@ stands for one, the command line option's: `anySourceCheck` is `--any-source`.
 import html
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,8 @@ import vtk
 from slicer.i18n import tr
 
 from HippoADLib import resources
+from HippoADLib.gui.scene.observers import Observers
+from HippoADLib.gui.scene.parameters import decoded
 
 # Each kind's property, and the signal of its change.
 _KINDS = {
@@ -27,55 +30,77 @@ _KINDS = {
     "Slider": ("value", "valueChanged(int)"),
     "Edit": ("text", "textChanged(QString)"),
     "Path": ("text", "textChanged(QString)"),
-    "Selector": ("", "currentNodeChanged(vtkMRMLNode*)"),
 }
 _NAME = re.compile(f"([a-z]\\w*?)({'|'.join(_KINDS)})")
 
 
 class Form:
-    """`choices` fill the boxes. `on_load` is called once the widgets follow the node again."""
+    """`choices` fill the boxes. The inputs that are `not_saved` are left to the panel."""
 
     def __init__(
-        self, layout: Any, name: str, logic: Any, choices: dict[str, Sequence[str]]
+        self,
+        layout: Any,
+        name: str,
+        logic: Any,
+        choices: dict[str, Sequence[str]],
+        not_saved: Sequence[str],
     ) -> None:
         self.widget = slicer.util.loadUI(str(resources.FORMS / f"{name}.ui"))
         layout.addWidget(self.widget)
         self.ui = ui = slicer.util.childWidgetVariables(self.widget)
-        self._logic, self.loading, self._node, self._node_tag = logic, False, None, 0
-        self.on_load = lambda: None
-        matches = (_NAME.fullmatch(each) for each in vars(ui) if not each.startswith("qt_"))
-        self._inputs = {m[1]: (getattr(ui, m[0]), m[2]) for m in matches if m}
+        self.on_load: Callable[[], None] = lambda: None
+        self._logic, self._not_saved, self._quiet = logic, not_saved, False
+        self._node_observers = Observers()
+        self._inputs: dict[str, tuple[Any, str]] = {}
+        self._defaults: dict[str, Any] = {}
         for box, items in choices.items():
-            self._inputs[box][0].addItems(list(items))
-        self._defaults = {name: self._held(name) for name in self._inputs}
-        for name, (widget, kind) in self._inputs.items():
-            if kind == "Selector":
-                widget.setMRMLScene(slicer.mrmlScene)
-            widget.connect(_KINDS[kind][1], partial(self._store, name))
-            for ending, choose in (
-                ("FileButton", self.ask_file),
-                ("FolderButton", self.ask_folder),
-            ):
-                if hasattr(ui, name + ending):
-                    getattr(ui, name + ending).connect(
-                        "clicked()", partial(self._browse, name, choose)
-                    )
-        events = (slicer.vtkMRMLScene.EndImportEvent, slicer.vtkMRMLScene.EndCloseEvent)
-        self._tags = [slicer.mrmlScene.AddObserver(event, self.load) for event in events]
+            getattr(ui, f"{box}Box").addItems(list(items))
+        for each in list(vars(ui)):
+            if not each.startswith("qt_") and _NAME.fullmatch(each):
+                self.add(each, getattr(ui, each))
+
+    def add(self, widget_name: str, widget: Any) -> None:
+        """Take in an input. Those of the .ui file are found by their names."""
+        match = _NAME.fullmatch(widget_name)
+        assert match
+        name, kind = match.groups()
+        setattr(self.ui, widget_name, widget)
+        self._inputs[name] = (widget, kind)
+        self._defaults[name] = self.held(name)
+        if name not in self._not_saved:
+            self.on_change(name, lambda: self.set_parameter(name, self.held(name)))
+        for ending, ask in (("FileButton", self.ask_file), ("FolderButton", self.ask_folder)):
+            if button := getattr(self.ui, name + ending, None):
+                button.connect("clicked()", partial(self._browse, name, ask))
 
     def close(self) -> None:
-        self.loading = True
-        for tag in self._tags:
-            slicer.mrmlScene.RemoveObserver(tag)
-        if self._node:
-            self._node.RemoveObserver(self._node_tag)
+        self._quiet = True
+        self._node_observers.remove()
+
+    def on_change(self, name: str, action: Callable[[], None]) -> None:
+        """For a change by the user, and not one by `put`."""
+        widget, kind = self._inputs[name]
+        widget.connect(_KINDS[kind][1], lambda _value: None if self._quiet else action())
+
+    def held(self, name: str) -> Any:
+        widget, kind = self._inputs[name]
+        return getattr(widget, _KINDS[kind][0])
+
+    def default(self, name: str) -> Any:
+        return self._defaults[name]
+
+    def put(self, name: str, value: Any) -> None:
+        widget, kind = self._inputs[name]
+        if value != self.held(name):  # or the cursor would jump while the user types
+            with self._quietly():
+                setattr(widget, _KINDS[kind][0], value)
 
     def value(self, name: str) -> Any:
         """A box gives its text, and a path is without the quotes that Windows copies."""
         widget, kind = self._inputs[name]
         if kind == "Box":
             return widget.currentText
-        return widget.text.strip().strip('"') if kind in ("Edit", "Path") else self._held(name)
+        return widget.text.strip().strip('"') if kind in ("Edit", "Path") else self.held(name)
 
     def options(self, *names: str) -> dict[str, Any]:
         """By the command line's names. A spin box at its special value stands for the default."""
@@ -91,38 +116,27 @@ class Form:
 
     def parameter(self, name: str, default: Any) -> Any:
         """One that no single widget holds."""
-        text = self._logic.getParameterNode().GetParameter(name)
-        try:
-            return json.loads(text) if text else default
-        except ValueError:
-            return text  # as someone set it from the Python console
+        return decoded(self._logic.getParameterNode().GetParameter(name), default)
 
     def set_parameter(self, name: str, value: Any) -> None:
-        if not self.loading:
-            self.loading = True
+        with self._quietly():
             self._logic.getParameterNode().SetParameter(name, json.dumps(value))
-            self.loading = False
 
-    def load(self, *_: object) -> None:
-        if self.loading:
+    def load(self) -> None:
+        """Follow the parameter node, from now on."""
+        if self._quiet or slicer.mrmlScene.IsBatchProcessing():
             return
-        self.loading, node = True, self._logic.getParameterNode()
-        try:
-            if node is not self._node:
-                if self._node:
-                    self._node.RemoveObserver(self._node_tag)
-                self._node, self._node_tag = (
-                    node,
-                    node.AddObserver(vtk.vtkCommand.ModifiedEvent, self.load),
-                )
-            for name, (widget, kind) in self._inputs.items():
-                if kind != "Selector":
-                    setattr(widget, _KINDS[kind][0], self.parameter(name, self._defaults[name]))
-                elif (chosen := node.GetNodeReference(name)) or widget.noneEnabled:
-                    widget.setCurrentNode(chosen)
-        finally:
-            self.loading = False
+        self._node_observers.remove()
+        node = self._logic.getParameterNode()
+        self._node_observers.add(node, vtk.vtkCommand.ModifiedEvent, self.load)
+        for name in self._saved():
+            self.put(name, self.parameter(name, self._defaults[name]))
         self.on_load()
+
+    def save(self) -> None:
+        """Give the parameter node what the widgets hold."""
+        for name in self._saved():
+            self.set_parameter(name, self.held(name))
 
     def ask_file(self, kinds: str = "") -> str:
         return str(qt.QFileDialog.getOpenFileName(self.widget, tr("Choose a file"), "", kinds))
@@ -137,20 +151,26 @@ class Form:
         if path := choose():
             self._inputs[name][0].text = path
 
-    def _held(self, name: str) -> Any:
-        widget, kind = self._inputs[name]
-        return widget.currentNode() if kind == "Selector" else getattr(widget, _KINDS[kind][0])
+    def _saved(self) -> list[str]:
+        return [name for name in self._inputs if name not in self._not_saved]
 
-    def _store(self, name: str, _value: object = None) -> None:
-        scene, held = slicer.mrmlScene, self._held(name)
-        if self.loading or scene.IsImporting() or scene.IsClosing():
-            return
-        if self._inputs[name][1] != "Selector":
-            self.set_parameter(name, held)
-            return
-        self.loading = True
-        self._logic.getParameterNode().SetNodeReferenceID(name, held.GetID() if held else None)
-        self.loading = False
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        before, self._quiet = self._quiet, True
+        try:
+            yield
+        finally:
+            self._quiet = before
+
+
+def set_items(box: Any, items: Sequence[str], index: int) -> None:
+    """Without a signal."""
+    box.blockSignals(True)
+    if list(items) != [box.itemText(n) for n in range(box.count)]:
+        box.clear()
+        box.addItems(list(items))
+    box.currentIndex = index
+    box.blockSignals(False)
 
 
 def fill_table(table: Any, rows: Sequence[Sequence[str]]) -> None:
@@ -164,8 +184,11 @@ def fill_table(table: Any, rows: Sequence[Sequence[str]]) -> None:
 
 
 def add_row(table: Any, cells: Sequence[str]) -> None:
-    row = table.rowCount
-    table.setRowCount(row + 1)
+    table.setRowCount(table.rowCount + 1)
+    set_row(table, table.rowCount - 1, cells)
+
+
+def set_row(table: Any, row: int, cells: Sequence[str]) -> None:
     for column, cell in enumerate(cells):
         item = qt.QTableWidgetItem(cell)
         item.setToolTip(f"<p>{html.escape(cell)}</p>")

@@ -9,7 +9,7 @@ import slicer
 
 from HippoADLib.gui.panels.base import BasePanel
 from HippoADLib.gui.panels.form import fill_table
-from HippoADLib.gui.scene import charts
+from HippoADLib.gui.scene import charts, plot_view
 from HippoADLib.results import files, wording
 from HippoADLib.results.study import Study
 
@@ -24,6 +24,8 @@ class StudyView:
         self._chart: Any = None
         self._folder = Path()
         ui.plotChoice.connect("currentIndexChanged(int)", lambda _index: self._draw())
+        # A case may have taken the plot view since, so choosing the same plot shows it again.
+        ui.plotChoice.connect("activated(int)", lambda _index: self._draw())
         panel.on_click(ui.reportButton, self._on_report)
         self.clear()
 
@@ -66,7 +68,7 @@ class StudyView:
                 self._chart = charts.new_chart(_CHART)
             charts.draw(self._chart, plot)
             if bring_up:
-                charts.show(self._chart)
+                plot_view.show(self._chart)
 
     def _show_parts(self, finished: bool) -> None:
         ui = self._ui

@@ -8,6 +8,7 @@ import qt
 from slicer.i18n import tr
 
 from HippoADLib.catalogue import choices
+from HippoADLib.catalogue.representations import NETWORK_LABELS, REPRESENTATIONS, SPATIAL, VOLUME
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui import model_list
 from HippoADLib.gui.logic import Logic, absolute, option_words
@@ -20,6 +21,7 @@ from HippoADLib.results.ids import safe_name
 
 # The table is read once the typing has paused for so long.
 CHECK_DELAY_MS = 300
+CHECKS_IN_A_ROW = 3
 _PRESET = "default"
 _CHOICES: dict[str, Any] = {
     "task": choices.TASKS,
@@ -53,6 +55,7 @@ class TrainPanel(BasePanel):
         self._models: dict[str, tuple[str, str]] = {}
         self._notes: list[str] = []
         self._checker.on_event = self._note
+        self._offer_representations()
         self._delay.setSingleShot(True)
         self._delay.connect("timeout()", self._check_if_possible)
         for edit in (ui.cohortPath, ui.covariatesEdit, ui.imagesPath):
@@ -66,9 +69,21 @@ class TrainPanel(BasePanel):
         self.on_click(ui.openButton, self._on_open)
         self.on_click(ui.evaluateButton, partial(self._use_model, "evaluate"))
         self.on_click(ui.explainButton, partial(self._use_model, "explain"))
-        self.form.on_load = self.enter
         self.form.load()
         self.say("")
+
+    def _offer_representations(self) -> None:
+        grid = qt.QGridLayout(self.ui.representationsWidget)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for place, name in enumerate(SPATIAL):
+            kind = REPRESENTATIONS[name]
+            check = qt.QCheckBox(kind.label)
+            check.checked = True
+            check.toolTip = tr("Read by {network}.").format(
+                network=NETWORK_LABELS[kind.networks[0]]
+            )
+            grid.addWidget(check, *divmod(place, CHECKS_IN_A_ROW))
+            self.form.add(f"{name}Check", check)
 
     def close(self) -> None:
         self._delay.stop()
@@ -118,7 +133,9 @@ class TrainPanel(BasePanel):
     def _check(self) -> None:
         self._checker.cancel()
         self._notes = []
-        self._checker.start([*self._training_words(), "--check"], self.say)
+        words = [*self._training_words(), "--check"]
+        self.logic.install_for(words)
+        self._checker.start(words, self.say)
 
     def _note(self, event: Event) -> None:
         if event["event"] == "note":
@@ -127,8 +144,8 @@ class TrainPanel(BasePanel):
             self.refresh()
 
     def _training_words(self) -> list[str]:
-        names = [name for name in choices.REPRESENTATIONS[:-1] if self.form.value(name)]
-        chosen = "all" if len(names) == 5 else ",".join(names) or choices.REPRESENTATIONS[-1]
+        names = [name for name in SPATIAL if self.form.value(name)]
+        chosen = "all" if len(names) == len(SPATIAL) else ",".join(names) or VOLUME
         options = self.form.options(*_PLAN, *_RUNNING) | {
             "representation": chosen,
             "images": self._path("images"),
@@ -178,7 +195,7 @@ class TrainPanel(BasePanel):
         out = self._out() / safe_name(
             f"{command} {Path(key).stem} on {cohort.parent.name} {cohort.stem}"
         )
-        names = (*_RUNNING, "anySource", *["baseline"] * (command == "explain"))
+        names = (*_RUNNING, "anySource", *(["baseline"] if command == "explain" else []))
         images = self._path("images" if own else "outsideImages")
         options = self.form.options(*names) | {
             "out": out,

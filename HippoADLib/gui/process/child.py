@@ -1,8 +1,7 @@
-"""The `PythonSlicer` process that runs commands for Slicer."""
+"""The Python process that runs commands for Slicer."""
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,24 +12,10 @@ from pathlib import Path
 from typing import ClassVar
 
 import slicer
-from slicer.i18n import tr
 
-import HippoADLib
-from HippoADLib.errors import HippoADError
+from HippoADLib.gui.process.interpreter import outside_python, python_command
 
 NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-
-
-def python_command(code: str) -> list[str]:
-    """Slicer's own Python, running `code` with this library on its path."""
-    python = shutil.which("PythonSlicer")
-    if python is None:
-        raise HippoADError(
-            tr("PythonSlicer was not found"), tr("Start Slicer through its launcher")
-        )
-    root = str(Path(HippoADLib.__file__).resolve().parent.parent)
-    # The first entry is the current folder, whose files could pass for libraries.
-    return [python, "-X", "utf8", "-c", f"import sys; sys.path[0] = {root!a}; {code}"]
 
 
 def temporary_folder() -> "tempfile.TemporaryDirectory[str]":
@@ -47,11 +32,12 @@ class Child:
 
     def __init__(self) -> None:
         command = python_command(f"from HippoADLib.cli.serve import serve; serve({os.getpid()})")
-        self._started_in, self._folder = Path.cwd(), temporary_folder()
+        self._setting, self._folder = _setting(), temporary_folder()
         log = Path(self._folder.name, "log.txt")
         with log.open("ab") as output:
             self._process = subprocess.Popen(
-                command,
+                command.words,
+                env=command.environment,
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=output,
@@ -63,9 +49,9 @@ class Child:
 
     @classmethod
     def warm(cls) -> "Child":
-        """The resting one, if it lives and reads relative paths as Slicer now does."""
+        """The resting one, if it lives and a new one would be no different."""
         child = cls._resting
-        if child and child.status is None and child._started_in == Path.cwd():
+        if child and child.status is None and child._setting == _setting():
             cls._resting = None
             return child
         cls.end_resting()
@@ -108,3 +94,7 @@ class Child:
         process.stdin.close()
         self._log.close()
         self._folder.cleanup()
+
+
+def _setting() -> tuple[Path, str]:
+    return Path.cwd(), outside_python()

@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from contextlib import redirect_stderr
 
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cli.arguments import parse
 from HippoADLib.results.model_header import model_path, read_header
 
@@ -20,7 +21,7 @@ def extras_of(words: Sequence[str]) -> list[str]:
         return []
     needed = ["cluster"] if getattr(given, "scheduler", "") else []
     if given.command == "train" and not given.check:
-        needed.append(given.task)
+        needed.append(TASKS[given.task].extra)
     if given.command == "evaluate":
-        needed.append(read_header(model_path(given.model))["task"])
-    return [name for name in needed if name in EXTRAS]
+        needed.append(TASKS[read_header(model_path(given.model))["task"]].extra)
+    return [name for name in needed if name]

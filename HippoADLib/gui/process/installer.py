@@ -3,6 +3,7 @@
 import importlib.util
 import re
 import subprocess
+import sys
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
@@ -13,6 +14,7 @@ from HippoADLib import resources
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui.process.child import temporary_folder
 from HippoADLib.gui.process.extras import EXTRAS
+from HippoADLib.gui.process.interpreter import outside_python
 
 # What Slicer 5.12 ships and our libraries could draw in. pip must not replace any of it.
 BUNDLED = (
@@ -20,6 +22,7 @@ BUNDLED = (
     "python-dateutil", "requests", "scipy", "setuptools", "simpleitk", "six", "typing-extensions",
     "urllib3", "vtk",
 )  # fmt: skip
+_installing = False
 
 
 def requirements(extras: Sequence[str] = ()) -> list[str]:
@@ -30,17 +33,28 @@ def requirements(extras: Sequence[str] = ()) -> list[str]:
 
 
 def is_installed(extras: Sequence[str] = ()) -> bool:
+    """An outside Python is its owner's to look after."""
     from slicer import packaging
 
-    return bool(packaging.pip_check(requirements(extras)))
+    return bool(outside_python() or packaging.pip_check(requirements(extras)))
 
 
 def ensure_dependencies(extras: Sequence[str] = (), ask: bool = True) -> None:
     """Returns at once if nothing is missing. Unless `ask`, it opens no dialog."""
+    global _installing
+    if _installing:  # the window stays alive, and both modules have buttons that lead here
+        raise HippoADError(tr("The Python packages are being installed"), tr("Wait for them"))
+    if not is_installed(extras):
+        _installing = True
+        try:
+            _install(extras, ask)
+        finally:
+            _installing = False
+
+
+def _install(extras: Sequence[str], ask: bool) -> None:
     from slicer import packaging
 
-    if is_installed(extras):
-        return
     torch = next(line for line in requirements() if _name(line) == "torch")
     try:
         # Before captum, which would otherwise have pip choose a build of several gigabytes.
@@ -63,10 +77,7 @@ def ensure_dependencies(extras: Sequence[str] = (), ask: bool = True) -> None:
     except subprocess.CalledProcessError as error:
         raise HippoADError(
             tr("pip could not install the Python packages"),
-            tr(
-                "Check the network and the proxy; the Python console has pip's output. On macOS, "
-                "torch does not fit Slicer's numpy: use the hippoad command in a native Python"
-            ),
+            tr("Check the network and the proxy; the Python console has pip's output"),
         ) from error
 
 
@@ -81,6 +92,11 @@ def _name(requirement: str) -> str:
 
 
 def _install_torch(versions: str, ask: bool) -> None:
+    if sys.platform == "darwin":
+        raise HippoADError(
+            tr("On macOS, PyTorch would replace Slicer's own numpy with an older one"),
+            tr("Install HippoAD into another Python, and choose that one under Other inputs"),
+        )
     if importlib.util.find_spec("PyTorchUtils") is None:
         raise HippoADError(
             tr("PyTorch is missing"),

@@ -13,6 +13,7 @@ from slicer.i18n import tr
 
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui.process.child import Child
+from HippoADLib.gui.process.interpreter import outside_python
 
 POLL_MS = 30
 IDLE_MS = 10 * 60 * 1000
@@ -78,6 +79,8 @@ class Worker:
             if not (line.startswith('{"event"') and line.endswith("}")):
                 self._output += f"{line}\n"
             elif (event := json.loads(line))["event"] == "exit":
+                if self._output.strip():  # the tracebacks of failed scans, for a bug report
+                    logging.getLogger(__name__).debug("HippoAD's child wrote:\n%s", self._output)
                 self._finish(self._problem, keep=self._warm)
                 return
             elif event["event"] == "error":
@@ -103,9 +106,12 @@ class Worker:
 
 def _crash(status: int, output: str) -> str:
     logging.getLogger(__name__).error("HippoAD's child ended with status %s:\n%s", status, output)
-    advice = tr(
-        "The work stopped with status {status}. If memory ran short, close other programs, choose "
-        "fewer processes and start it again: what was finished is kept. The application's log has "
-        "the details."
-    )
-    return f"{advice.format(status=status)} {output.strip().rpartition(chr(10))[2]}"
+    last_line = output.strip().rpartition("\n")[2]
+    if outside_python() and last_line.startswith("ModuleNotFoundError"):
+        advice = tr("Install HippoAD into the Python that is chosen under Other inputs.")
+    else:  # the status is not told, since Slicer's launcher turns every crash into 1
+        advice = tr(
+            "The work crashed. If memory ran short, close other programs, choose fewer processes "
+            "and start it again: what was finished is kept. The application's log has the details."
+        )
+    return f"{advice} {last_line}"

@@ -2,18 +2,21 @@
 
 import zlib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
+from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import Result, parse_result
 
 Node = Any
 _SCAN_ROLE = "HippoAD.Scan"
 _PART, _RESULT, _CHECKSUM = "HippoAD.Part", "HippoAD.Result", "HippoAD.Checksum"
-_SIMULATED = "HippoAD.Simulated"
+_CORRECTED, _FOLDER = "HippoAD.Corrected", "HippoAD.Folder"
+_POPULATION, _CAVEAT = "HippoAD.Population", "HippoAD.Caveat"
 
 
 @dataclass(frozen=True)
@@ -32,21 +35,44 @@ class Case:
 
     @property
     def nodes(self) -> list[Node]:
-        return [node for node in result_nodes() if node.GetNodeReference(_SCAN_ROLE) is self.scan]
+        return [node for node in result_nodes() if scan_of(node) is self.scan]
 
     @property
     def result(self) -> Result | None:
         figures = self.part("figures")
         return parse_result(figures.GetAttribute(_RESULT)) if figures else None
 
-    def is_simulated(self, model: int) -> bool:
-        """Of this model, counted from 1, or of the one behind a population's map."""
-        if result := self.result:
-            return any(each["model"]["simulated"] for each in result.predictions[model - 1 : model])
-        return bool(self.scan.GetAttribute(_SIMULATED))
+    @property
+    def result_folder(self) -> Path | None:
+        """Where the result was opened from, unless it was made in this scene."""
+        figures = self.part("figures")
+        return Path(path) if figures and (path := figures.GetAttribute(_FOLDER)) else None
 
-    def mark_simulated(self, simulated: bool) -> None:
-        self.scan.SetAttribute(_SIMULATED, "yes" * simulated)
+    def set_result_folder(self, folder: Path) -> None:
+        if figures := self.part("figures"):
+            figures.SetAttribute(_FOLDER, str(folder))
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the outline has changed since it was measured."""
+        outline = self.part("segmentation")
+        return bool(outline and outline.GetAttribute(_CHECKSUM) != outline_checksum(outline))
+
+    @property
+    def is_population(self) -> bool:
+        """A cohort's saliency on the template, which is nobody's scan."""
+        return bool(self.scan.GetAttribute(_POPULATION))
+
+    def mark_population(self, model_caveat: str) -> None:
+        self.scan.SetAttribute(_POPULATION, "yes")
+        self.scan.SetAttribute(_CAVEAT, model_caveat)
+
+    def caveat(self, model: int) -> str:
+        """Such as " (may be chance)": of this model, counted from 1, or of a population's."""
+        if result := self.result:
+            cards = (each["model"] for each in result.predictions[model - 1 : model])
+            return "".join(labelled_name(card).removeprefix(card["name"]) for card in cards)
+        return self.scan.GetAttribute(_CAVEAT) or ""
 
     def adopt(self, node: Node, part: str, result: Result | None = None) -> None:
         """Make a node one of this case's: in its folder, and under the scan's transform."""
@@ -58,29 +84,38 @@ class Case:
         if result:
             node.SetAttribute(_RESULT, result.to_bytes().decode())
         if part == "segmentation":
-            node.SetAttribute(_CHECKSUM, _checksum(node))
+            node.SetAttribute(_CHECKSUM, outline_checksum(node))
         if item := tree.GetItemByDataNode(node):
             tree.SetItemParent(item, folder)
         else:
             tree.CreateItem(folder, node)
 
     def clear(self, keep: Node | None = None) -> None:
-        """Remove the result. `keep`, and an outline that the user has edited, become theirs."""
+        """Remove the result. An outline that the user has worked on is set aside as theirs.
+
+        `keep` is the outline that was just measured. If it is this case's own it stays, so that
+        the user goes on editing the node that the next Apply reads.
+        """
         tree, folder = _tree(), self._folder()
         for node in self.nodes:
-            drawn, item = node.GetAttribute(_CHECKSUM), tree.GetItemByDataNode(node)
-            edited = drawn and drawn != _checksum(node)
-            if item and folder:
-                tree.SetItemParent(item, tree.GetItemParent(folder))
-            if edited or node is keep:
-                for name in (_PART, _CHECKSUM):
-                    node.RemoveAttribute(name)
-                node.SetName(f"{node.GetName()} ({'edited' if edited else 'earlier'})")
-                node.SetDisplayVisibility(False)
+            if node is keep:
+                node.SetAttribute(_CHECKSUM, outline_checksum(node))
+                node.SetAttribute(_CORRECTED, "yes")
+            elif part_of(node) == "segmentation" and (
+                node.GetAttribute(_CORRECTED) or self.is_edited
+            ):
+                _set_aside(node, folder)
             else:
                 remove_node(node)
         if folder and not tree.GetNumberOfItemChildren(folder):
             tree.RemoveItem(folder)
+
+    def unload(self) -> None:
+        """Remove the scan too. All of it must be on disk."""
+        if outline := self.part("segmentation"):
+            outline.RemoveAttribute(_CORRECTED)
+        self.clear()
+        remove_node(self.scan)
 
     def _folder(self) -> int:
         """The item of the subject hierarchy that holds the case, or 0."""
@@ -104,8 +139,13 @@ def part_of(node: Node) -> str:
     return node.GetAttribute(_PART) or ""
 
 
+def scan_of(node: Node) -> Node | None:
+    """The scan that a node was made for, even if it has been set aside since."""
+    return node.GetNodeReference(_SCAN_ROLE)
+
+
 def cases() -> list[Case]:
-    scans = (node.GetNodeReference(_SCAN_ROLE) for node in result_nodes())
+    scans = map(scan_of, result_nodes())
     return [Case(scan) for scan in dict.fromkeys(scans) if scan]
 
 
@@ -117,8 +157,8 @@ def result_nodes() -> list[Node]:
 
 def remove_node(node: Node) -> None:
     """With its storage and display nodes, of which a legend is one, and its item."""
-    shown = node.IsA("vtkMRMLDisplayableNode")
-    displays = [node.GetNthDisplayNode(n) for n in range(shown and node.GetNumberOfDisplayNodes())]
+    count = node.GetNumberOfDisplayNodes() if node.IsA("vtkMRMLDisplayableNode") else 0
+    displays = [node.GetNthDisplayNode(n) for n in range(count)]
     storage = node.GetStorageNode() if node.IsA("vtkMRMLStorableNode") else None
     item = _tree().GetItemByDataNode(node)
     if item:
@@ -129,11 +169,21 @@ def remove_node(node: Node) -> None:
             slicer.mrmlScene.RemoveNode(each)
 
 
+def _set_aside(outline: Node, folder: int) -> None:
+    tree = _tree()
+    if folder and (item := tree.GetItemByDataNode(outline)):
+        tree.SetItemParent(item, tree.GetItemParent(folder))
+    for name in (_PART, _CHECKSUM, _CORRECTED):
+        outline.RemoveAttribute(name)
+    outline.SetName(f"{outline.GetName()} (edited)")
+    outline.SetDisplayVisibility(False)
+
+
 def _tree() -> Any:
     return slicer.mrmlScene.GetSubjectHierarchyNode()
 
 
-def _checksum(segmentation: Node) -> str:
+def outline_checksum(segmentation: Node) -> str:
     """Of where each segment's voxels are, which saving and reopening leave as it is."""
     checksum = 0
     for segment in segmentation.GetSegmentation().GetSegmentIDs():

@@ -79,8 +79,8 @@ def _title(case: Case, colouring: str, model: int) -> str:
         "Asymmetry": tr("Asymmetry (mm)"),
         "Thickness": tr("Thickness (mm)"),
     }
-    simulated = colouring in COLOURINGS[:2] and case.is_simulated(model)
-    return str(f"{colouring}, {tr('simulated data')}" if simulated else titles[colouring])
+    caveat = case.caveat(model) if colouring in ("Saliency", "Prediction") else ""
+    return colouring + caveat if caveat else str(titles[colouring])
 
 
 def _show_legend(surface: Node, title: str, high: float) -> None:

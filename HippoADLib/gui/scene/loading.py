@@ -10,16 +10,17 @@ import vtk
 from slicer.i18n import tr
 
 from HippoADLib import resources
+from HippoADLib.catalogue.representations import BOXES, SPATIAL
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui.scene import charts
-from HippoADLib.gui.scene.case import Case, Node, remove_node
+from HippoADLib.gui.scene.case import Case, Node
 from HippoADLib.gui.scene.colour_tables import colour_node
+from HippoADLib.gui.scene.outlines import read_outline
 from HippoADLib.gui.scene.storage import placement, read_model, read_volume
 from HippoADLib.results import files, wording
 from HippoADLib.results.colours import NOT_SEEN, SIDE_COLOURS
 from HippoADLib.results.result import Result, read_result
 
-SHAPES, BOXES = ("mesh", "pointcloud"), ("mask", "texture", "roi")
 SLICER_READS = (".nii", ".nii.gz", ".nrrd", ".mgz")
 _ORIGIN, _AS_LOADED = "HippoAD.Origin", "HippoAD.AsLoaded"
 
@@ -34,6 +35,16 @@ def open_result(folder: Path, keep: Node | None = None) -> Case:
     return load_result(folder, case.scan)
 
 
+def open_saved(folder: Path) -> Case:
+    """A result that stays on disk. If the scene has it already, any edits are still there."""
+    result = read_result(folder)
+    case = case_of(result.input)
+    if not (case and case.result == result and case.result_folder == folder):
+        case = open_result(folder)
+        case.set_result_folder(folder)
+    return case
+
+
 def case_of(origin: str) -> Case | None:
     """That of the scan which `open_result` loaded for this input."""
     scans = slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
@@ -44,7 +55,8 @@ def load_result(folder: Path, scan: Node) -> Case:
     """Add all of an "ok" result to the scene, over `scan`. Nothing is left if a file is bad."""
     case, result, name = Case(scan), read_result(folder), scan.GetName()
     try:
-        case.adopt(_segmentation(folder, result, scan), "segmentation")
+        if not case.part("segmentation"):
+            case.adopt(read_outline(folder, result, scan), "segmentation")
         case.adopt(
             charts.table_node(f"{name} figures", wording.figure_rows(result)), "figures", result
         )
@@ -56,17 +68,19 @@ def load_result(folder: Path, scan: Node) -> Case:
     if (plot := wording.outlook_plot(result.predictions))["lines"]:
         chart = charts.new_chart(f"{name} outlook")
         case.adopt(chart, "outlook")
-        for node in charts.draw(chart, plot, y_range=(0, 1)):
+        named = plot | {"title": f"{name}: {plot['title'].lower()}"}
+        for node in charts.draw(chart, named, y_range=(0, 1)):
             case.adopt(node, "curve")
     return case
 
 
-def open_population(folder: Path) -> Case:
+def open_population(folder: Path, model_caveat: str) -> Case:
     """What `explain` wrote, on the template."""
     case = case_of(str(resources.TEMPLATE_T1)) or Case(
         read_volume(resources.TEMPLATE_T1, "Template")
     )
     case.scan.SetAttribute(_ORIGIN, str(resources.TEMPLATE_T1))
+    case.mark_population(model_caveat)
     case.clear()
     _load_maps(folder, case, models=1)
     return case
@@ -91,24 +105,11 @@ def _read_scan(folder: Path, result: Result) -> Node:
     with suppress(OSError, HippoADError):
         readable = source.name.lower().endswith(SLICER_READS)
         if readable and files.digest(source) == result.geometry.get("scan_sha256"):
-            scan = read_volume(source, result.id)
-            if _lies_on(scan, np.array(result.geometry["scan_affine"])):
-                return scan
-            remove_node(scan)
+            return read_volume(source, result.id, affine=np.array(result.geometry["scan_affine"]))
     for name in (files.CONFORMED, files.CROP):
         with suppress(HippoADError):
             return read_volume(folder / name, result.id)
     return slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", result.id)
-
-
-def _lies_on(volume: Node, affine: np.ndarray) -> bool:
-    """Slicer reverses the slices of a left-handed volume, and may take another of its headers."""
-    matrix = vtk.vtkMatrix4x4()
-    volume.GetIJKToRASMatrix(matrix)
-    reverse = np.diag([1.0, 1, -1, 1])
-    reverse[2, 3] = volume.GetImageData().GetDimensions()[2] - 1
-    found = slicer.util.arrayFromVTKMatrix(matrix)
-    return any(np.allclose(found, each, atol=0.01) for each in (affine, affine @ reverse))
 
 
 def _load_maps(folder: Path, case: Case, models: int) -> None:
@@ -116,37 +117,11 @@ def _load_maps(folder: Path, case: Case, models: int) -> None:
     for number in range(1, models + 1):
         if (path := folder / files.saliency_names(number)[0]).exists():
             case.adopt(_saliency(path, f"{name} {path.stem}"), path.stem)
-    for kind, side in product((*SHAPES, *BOXES), SIDE_COLOURS):
+    for kind, side in product(SPATIAL, SIDE_COLOURS):
         if (path := folder / files.representation_file(kind, side, kind in BOXES)).exists():
             case.adopt(
                 (_box if kind in BOXES else _shape)(path, f"{name} {side} {kind}"), path.stem
             )
-
-
-def _segmentation(folder: Path, result: Result, scan: Node) -> Node:
-    labels = read_volume(folder / files.LABELS, "labels", "vtkMRMLLabelMapVolumeNode")
-    affine = np.array(result.geometry["scan_affine"])
-    # NIfTI's reader drops a shear, which a hardened transform can leave in a scan.
-    if np.linalg.det(affine) > 0:
-        labels.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(affine))
-    node = slicer.mrmlScene.AddNewNodeByClass(
-        "vtkMRMLSegmentationNode", f"{scan.GetName()} hippocampi"
-    )
-    node.CreateDefaultDisplayNodes()
-    node.SetReferenceImageGeometryParameterFromVolumeNode(scan if scan.GetImageData() else labels)
-    slicer.vtkSlicerSegmentationsModuleLogic.ImportLabelmapToSegmentationNode(labels, node)
-    remove_node(labels)
-
-    sides = {label: side for side, label in result.segmentation["labels"].items()}
-    for segment in map(node.GetSegmentation().GetSegment, node.GetSegmentation().GetSegmentIDs()):
-        side = sides[segment.GetLabelValue()]
-        segment.SetName(f"{side.capitalize()} hippocampus")
-        segment.SetColor(*np.array(SIDE_COLOURS[side]) / 255)
-    display = node.GetDisplayNode()
-    display.SetVisibility2DFill(False)
-    display.SetSliceIntersectionThickness(2)
-    display.SetVisibility3D(False)
-    return node
 
 
 def _text(path: Path, name: str) -> Node:

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
 import slicer
 import vtk
+from numpy.typing import NDArray
 from slicer.i18n import tr
 
 from HippoADLib import resources
@@ -52,10 +54,24 @@ def load_sample() -> Node:
     return read_volume(resources.SAMPLE_SCAN, "Colin27")
 
 
-def read_volume(path: Path, name: str, kind: str = "vtkMRMLScalarVolumeNode") -> Node:
+def read_volume(
+    path: Path,
+    name: str,
+    kind: str = "vtkMRMLScalarVolumeNode",
+    affine: NDArray[np.float64] | None = None,
+) -> Node:
+    """`affine` places the voxels, in the file's own order, where HippoAD found them to be.
+
+    Slicer may take another of a file's headers, or other units, and it drops a shear.
+    """
     storage = slicer.vtkMRMLVolumeArchetypeStorageNode()
     storage.SetSingleFile(True)
-    return _read(storage, path, kind, name)
+    storage.SetForceRightHandedIJKCoordinateSystem(False)
+    node = _read(storage, path, kind, name)
+    if affine is not None:
+        node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(affine))
+    node.SetIJKCoordinateSystemToRightHanded()
+    return node
 
 
 def read_model(path: Path, name: str) -> Node:
@@ -74,9 +90,13 @@ def _read(storage: Node, path: Path, kind: str, name: str) -> Node:
     return node
 
 
+def affine_of(volume: Node) -> NDArray[np.float64]:
+    matrix = vtk.vtkMatrix4x4()
+    volume.GetIJKToRASMatrix(matrix)
+    return np.array(slicer.util.arrayFromVTKMatrix(matrix))
+
+
 def placement(volume: Node) -> str:
     """Its voxel-to-RAS matrix and its size, which cropping or a hardened transform changes."""
-    matrix, data = vtk.vtkMatrix4x4(), volume.GetImageData()
-    volume.GetIJKToRASMatrix(matrix)
-    numbers = (slicer.util.arrayFromVTKMatrix(matrix).round(2) + 0.0).tolist()
-    return str([numbers, data and data.GetDimensions()])
+    data = volume.GetImageData()
+    return str([(affine_of(volume).round(2) + 0.0).tolist(), data and data.GetDimensions()])

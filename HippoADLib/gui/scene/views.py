@@ -1,32 +1,23 @@
 """Showing a case in the slice views and the 3D view."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import qt
 import slicer
 from numpy.typing import NDArray
 
-from HippoADLib.gui.scene import charts
-from HippoADLib.gui.scene.case import Case, cases, part_of, result_nodes
+from HippoADLib.catalogue.representations import BOXES, SHAPES
+from HippoADLib.gui.scene import plot_view
+from HippoADLib.gui.scene.boxes import box_overlay
+from HippoADLib.gui.scene.case import Case, Node, cases, part_of, scan_of
 from HippoADLib.gui.scene.colour_tables import set_not_seen_colour, set_overlay_threshold
 from HippoADLib.gui.scene.colouring import colour_shapes, overlay_of, scalar_name
-from HippoADLib.gui.scene.loading import BOXES
+from HippoADLib.gui.scene.current import chosen_outline, current_case, set_current_case
+from HippoADLib.gui.scene.look import Look, look_of
+from HippoADLib.gui.scene.parameters import analysis_node
 
 FIELD_OF_VIEW_MM = 110.0
 # From above and in front, where both hippocampi are seen flat and the left one is on the left.
 CAMERA_OFFSET_MM = np.array([0.0, 100.0, 150.0])
-
-
-@dataclass(frozen=True)
-class Look:
-    """`model` counts from 1. The overlay is clear below `threshold`, a share of its range."""
-
-    representation: str = "mesh"
-    colouring: str = "Saliency"
-    model: int = 1
-    opacity: float = 0.6
-    threshold: float = 0.15
 
 
 def restore_after_import(*_: object) -> None:
@@ -40,7 +31,8 @@ def _restore_views() -> None:
     """A scene that was saved with no window has no views of its own."""
     layers = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
     if cases() and not any(each.GetBackgroundVolumeID() for each in layers):
-        show_case(cases()[0])
+        show_case(current_case() or cases()[0])
+    _hide_all_but(current_case())
     _reset_clipping()
 
 
@@ -49,37 +41,80 @@ def _reset_clipping() -> None:
         camera.ResetClippingRange()
 
 
-def show_case(case: Case, look: Look = Look()) -> None:
-    """Bring a case into view. A scan with no result is shown whole."""
-    dress(case, look)
-    if case.nodes:
-        _aim(case, look)
-    else:
+def show_case(case: Case | None) -> None:
+    """Make it the current case, and bring it into view. A scan with no result is shown whole."""
+    follow(case)
+    if case is None:
+        slicer.util.setSliceViewerLayers(background=None)
+    elif case.nodes:
+        _aim(case, look_of(case))
+    elif case.scan.GetImageData():  # without one the slices get no depth, and draw no outline
         logics = slicer.app.applicationLogic().GetSliceLogics()
         for index in range(logics.GetNumberOfItems() if logics else 0):
             logics.GetItemAsObject(index).FitSliceToAll()
-    if chart := case.part("outlook"):
-        charts.show(chart)
 
 
-def dress(case: Case, look: Look) -> None:
-    """Other cases are hidden, since they would lie over this scan."""
-    shapes = case.parts("pointcloud" if look.representation == "pointcloud" else "mesh")
-    for node in result_nodes():
-        if node.IsA("vtkMRMLModelNode") or part_of(node) == "segmentation":
-            node.SetDisplayVisibility(node in shapes or node is case.part("segmentation"))
+def follow(case: Case | None) -> None:
+    """Make it the current case, and show nobody else's result. The views do not move."""
+    with slicer.util.NodeModify(node := analysis_node()):
+        set_current_case(case)
+        _hide_all_but(case)
+        if case and case.nodes:
+            dress(case)
+        elif case:
+            slicer.util.setSliceViewerLayers(background=case.scan)
+        if case and (chart := case.part("outlook")):
+            plot_view.show(chart)
+        else:
+            plot_view.put_away()
+        node.Modified()  # the panel observes it, and the same scan may have a new result
+
+
+def dress(case: Case) -> None:
+    """Draw the current case as the panel's choices say."""
+    look = look_of(case)
+    shapes = case.parts(look.representation if look.representation in SHAPES else "mesh")
+    for node in case.nodes:
+        if _is_drawn(node):
+            node.SetDisplayVisibility(node in shapes or part_of(node) == "segmentation")
     colour_shapes(case, shapes, look.colouring, look.model)
-    # A slice view has two layers, and so one for each side's box.
-    boxes = case.parts(look.representation) if look.representation in BOXES else []
-    layers = (
-        (boxes[0], boxes[-1], 1.0)
-        if boxes
-        else (case.scan, overlay_of(case, look.model), look.opacity)
-    )
+    if look.representation in BOXES:
+        overlay = box_overlay(case, look.representation)
+    else:
+        overlay = overlay_of(case, look.model)
     slicer.util.setSliceViewerLayers(
-        background=layers[0], foreground=layers[1], foregroundOpacity=layers[2]
+        background=case.scan, foreground=overlay, foregroundOpacity=look.opacity
     )
     set_overlay_threshold(look.threshold)
+
+
+def common_background() -> Node | None:
+    """The volume that every slice view shows, if they agree."""
+    layers = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
+    shown = {each.GetBackgroundVolumeID() for each in layers}
+    return slicer.mrmlScene.GetNodeByID(shown.pop()) if len(shown) == 1 and all(shown) else None
+
+
+def _hide_all_but(case: Case | None) -> None:
+    """Other people's results and outlines, and what is left of a deleted scan's."""
+    scan = case.scan if case else None
+    theirs = [
+        node
+        for node in slicer.util.getNodesByClass("vtkMRMLDisplayableNode")
+        if (part_of(node) or scan_of(node)) and not (scan and scan_of(node) is scan)
+    ]
+    others = (node for node in slicer.util.getNodesByClass("vtkMRMLVolumeNode") if node is not scan)
+    for node in filter(None, (*theirs, *map(chosen_outline, others))):
+        if _is_drawn(node) and not (scan and node is chosen_outline(scan)):
+            node.SetDisplayVisibility(False)
+    for layers in slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode"):
+        if layers.GetForegroundVolumeID() in [node.GetID() for node in theirs]:
+            layers.SetForegroundVolumeID(None)
+
+
+def _is_drawn(node: Node) -> bool:
+    """By itself, and not as a layer of the slice views."""
+    return bool(node.IsA("vtkMRMLModelNode") or node.IsA("vtkMRMLSegmentationNode"))
 
 
 def _aim(case: Case, look: Look) -> None:

@@ -1,0 +1,122 @@
+"""Going through a batch: a table whose rows open their cases."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import slicer
+from slicer.i18n import tr
+
+from HippoADLib.catalogue import measurements
+from HippoADLib.errors import HippoADError
+from HippoADLib.gui.panels.base import BasePanel
+from HippoADLib.gui.panels.form import add_row, fill_table
+from HippoADLib.gui.scene import loading, views
+from HippoADLib.gui.scene.case import Case
+from HippoADLib.gui.scene.current import current_case
+
+# Each case holds a whole scan, so the scene keeps only the last few of a cohort's hundreds.
+CASES_KEPT = 3
+# Fitting the columns reads every row.
+MAX_ROWS_FITTED = 20
+
+Row = Mapping[str, Any]
+
+
+class ReviewSection:
+    """The marked row is the current case's, or that of a scan which has no result to show."""
+
+    def __init__(self, panel: BasePanel) -> None:
+        self._panel, self._ui, self._table = panel, panel.ui, panel.ui.resultsTable
+        self.rows: list[Row] = []
+        self._out, self._place = Path(), -1
+        self._opened: list[Case] = []
+        self._ui.reviewSection.visible = False
+        for signal in ("cellClicked(int,int)", "currentCellChanged(int,int,int,int)"):
+            self._table.connect(signal, self._on_row)
+        panel.on_click(self._ui.previousButton, partial(self._step, -1))
+        panel.on_click(self._ui.nextButton, partial(self._step, 1))
+
+    def show(self, out: Path, rows: Sequence[Row]) -> None:
+        self._out, self.rows, self._place = out, [*rows], -1
+        fill_table(self._table, [[*_columns().values()], *map(_cells, rows)])
+        self._ui.reviewSection.visible = self._ui.batchSection.collapsed = True
+        self._ui.reviewSection.collapsed = False
+
+    def add(self, row: Row) -> None:
+        self.rows.append(row)
+        add_row(self._table, _cells(row))
+        if len(self.rows) < MAX_ROWS_FITTED:
+            self._table.resizeColumnsToContents()
+        self.refresh()
+
+    def refresh(self) -> None:
+        ui, shown = self._ui, self._shown_row()
+        if shown >= 0:
+            self._place = shown
+        unopened = self._place >= 0 and self.rows[self._place]["status"] != "ok"
+        marked = self._place if unopened and not current_case() else shown
+        if marked != self._table.currentRow():
+            self._table.blockSignals(True)
+            self._table.setCurrentCell(marked, 0 if marked >= 0 else -1)
+            self._table.blockSignals(False)
+        ui.previousButton.enabled = self._place > 0
+        ui.nextButton.enabled = self._place < len(self.rows) - 1
+
+    def _folder(self, row: int) -> Path:
+        return self._out / Path(self.rows[row]["id"]).name
+
+    def _shown_row(self) -> int:
+        case = current_case()
+        folder = case.result_folder if case else None
+        if folder is None or folder.parent != self._out:
+            return -1
+        return next((n for n, row in enumerate(self.rows) if row["id"] == folder.name), -1)
+
+    def _on_row(self, row: int, *_others: int) -> None:
+        if row >= 0 and row != self._shown_row():
+            self._panel.guarded(partial(self._open, row))
+
+    def _step(self, by: int) -> None:
+        self._open(self._place + by)
+
+    def _open(self, row: int) -> None:
+        self._place = row
+        try:
+            if self.rows[row]["status"] != "ok":
+                reason = self.rows[row]["message"].removesuffix(".")
+                raise HippoADError(tr("This scan has no result"), reason)
+            case = loading.open_saved(self._folder(row))
+        except (HippoADError, OSError):
+            views.show_case(None)  # the last person must not pass for this one
+            raise
+        views.show_case(case)
+        self._unload_earlier(case)
+
+    def _unload_earlier(self, case: Case) -> None:
+        """But for those with work that is only in the scene."""
+        present = (each for each in self._opened if slicer.mrmlScene.IsNodePresent(each.scan))
+        opened = [*(each for each in present if each != case), case]
+        for earlier in opened[:-CASES_KEPT]:
+            if earlier.result_folder and not earlier.is_edited:
+                earlier.unload()
+        self._opened = opened[-CASES_KEPT:]
+
+
+def _columns() -> dict[str, str]:
+    """Their headers, by their names in results.csv."""
+    measured = (each for each in measurements.columns() if each.measurement.headline)
+    return {
+        "id": tr("Scan"),
+        "status": tr("Status"),
+        **{each.name: each.name for each in measured},
+        "score": tr("Score"),
+        "model": tr("Model"),
+        "message": tr("Message"),
+    }
+
+
+def _cells(row: Row) -> list[str]:
+    shown = {**row, "message": row["message"].removeprefix(f"{row['input']}: ")}
+    return ["" if shown.get(name) is None else str(shown[name]) for name in _columns()]

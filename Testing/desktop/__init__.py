@@ -1,0 +1,1 @@
+"""The extension in the desktop application: `make test-desktop SLICER=/path/to/Slicer`."""
