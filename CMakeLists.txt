@@ -27,6 +27,8 @@ set(LIBRARY_SCRIPTS
   HippoADLib/catalogue/tasks.py
   HippoADLib/cli/__init__.py
   HippoADLib/cli/arguments.py
+  HippoADLib/cli/arguments.py
+  HippoADLib/cli/arguments.py
   HippoADLib/cli/commands.py
   HippoADLib/cli/main.py
   HippoADLib/cli/printing.py
@@ -51,6 +53,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cohort/people.py
   HippoADLib/cohort/propensity.py
   HippoADLib/cohort/readings.py
+  HippoADLib/cohort/reviews.py
   HippoADLib/cohort/scan_visits.py
   HippoADLib/cohort/sessions.py
   HippoADLib/cohort/sheets.py
@@ -171,6 +174,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/networks/unet.py
   HippoADLib/pipeline/__init__.py
   HippoADLib/pipeline/analysis.py
+  HippoADLib/pipeline/asked.py
   HippoADLib/pipeline/batch.py
   HippoADLib/pipeline/examination.py
   HippoADLib/pipeline/failures.py
@@ -213,8 +217,13 @@ set(LIBRARY_SCRIPTS
   HippoADLib/results/model_header.py
   HippoADLib/results/model_migrations.py
   HippoADLib/results/result.py
+  HippoADLib/results/result.py
+  HippoADLib/results/result.py
+  HippoADLib/results/review.py
   HippoADLib/results/study.py
   HippoADLib/results/summaries.py
+  HippoADLib/results/table.py
+  HippoADLib/results/table.py
   HippoADLib/results/table.py
   HippoADLib/results/wording.py
   HippoADLib/segmentation/__init__.py
@@ -275,6 +284,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/workflows/segment.py
   HippoADLib/workflows/simulate.py
   HippoADLib/workflows/train.py
+  HippoADLib/workflows/update.py
   HippoADLib/workflows/validation.py
   )
 

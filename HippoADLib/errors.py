@@ -70,6 +70,24 @@ def reading(path: Path, *damage: type[Exception]) -> Iterator[None]:
         raise damaged(path) from error
 
 
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Around all that writes into a folder."""
+    try:
+        yield
+    except PermissionError as error:
+        # Of a renaming's two names, the hidden one is only HippoAD's draft.
+        named = (Path(name) for name in (error.filename, error.filename2) if name)
+        raise HippoADError(
+            "it is open in another program, or you may not change it",
+            "Close it there, and try again",
+            next((path for path in named if not path.name.startswith(".")), folder),
+        ) from error
+    except OSError as error:
+        cause = f"a file could not be written ({error.strerror})"
+        raise HippoADError(cause, "Make room, and run it again", folder) from error
+
+
 def damaged(path: Path) -> UnreadableError:
     cause = "the file is damaged, cut short or not what its name says"
     return UnreadableError(cause, "Copy or export it again", path)

@@ -39,7 +39,8 @@ torch = lambda askConfirmation, torchVersionRequirement: pip("torch" + torchVers
 sys.modules |= {
     "qt": space(),
     "slicer": space(packaging=space(pip_check=pip_check, pip_ensure=ensure),
-                    app=space(temporaryPath=tempfile.gettempdir())),
+                    app=space(temporaryPath=tempfile.gettempdir(),
+                              userSettings=lambda: space(value=lambda name: ""))),
     "slicer.i18n": space(tr=str),
     "PyTorchUtils": space(PyTorchUtilsLogic=lambda: space(installTorch=torch),
                           __spec__=importlib.machinery.ModuleSpec("PyTorchUtils", None)),

@@ -62,6 +62,12 @@ def _segmenter(add: Add) -> None:
         help=f"the built-in segmenter's version (default: the model's, or {NEWEST_SEGMENTER})")
 
 
+def _result(add: Add) -> None:
+    add("folder", type=Path, metavar="FOLDER", help="one scan's folder in a batch's results")
+    add("--segmentation", type=Path, metavar="PATH",
+        help="the corrected outline (default: the folder's hippocampus.nii.gz)")
+
+
 def _recipe(add: Add) -> None:
     add("--scaling", **_checked("scaling", choices.SCALINGS), default="default",
         help="of intensities: robust percentiles, or the paper's minimum to maximum")
@@ -98,6 +104,8 @@ def _cohort(add: Add) -> None:
         help="where to find the scans by ID, if the table names none (default: beside it)")
     add("--mci", **_checked("mci", choices.MCI),
         help="what MCI counts as in a diagnosis study")
+    add("--reviews", type=Path, metavar="DIR",
+        help="a reviewed batch of these scans (default: any that is beside the table)")
     add("--cache", type=Path, metavar="DIR",
         help="for representations and checkpoints; runs can share one (default: in the output)")
 
@@ -147,6 +155,10 @@ def _running(add: Add) -> None:
     add("--jobs", **_checked("jobs"), help="processes (default: one for each core)")
     add("--scheduler", default="", metavar="ADDRESS",
         help="of a Dask cluster that shares this file system")
+    _telling(add)
+
+
+def _telling(add: Add) -> None:
     add("--json", action="store_true", help="report progress and results as JSON lines")
     add("--verbose", action="store_true", help="print the traceback of each failure")
 
@@ -158,6 +170,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[Add], None]]]] = {
                 (_scans, _segmenter, _recipe, _reading, _running)),
     "predict": ("segment, score and explain",
                 (_scans, _segmenter, _models, _source, _baseline, _reading, _running)),
+    "update": ("measure one result again from its corrected outline", (_result, _telling)),
     "train": ("train and compare models on a cohort",
               (_cohort, _plan, _segmenter, _reading, _running)),
     "evaluate": ("measure a model on an outside cohort",

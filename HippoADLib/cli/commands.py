@@ -40,6 +40,13 @@ def _predict(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     return printer.summary(results, given.out)
 
 
+def _update(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.update import update
+
+    result = update(given.folder, options, listener=printer)
+    return printer.summary([result], given.folder.resolve().parent)
+
+
 def _train(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.check import check
     from HippoADLib.workflows.plan import Plan
@@ -100,7 +107,7 @@ def list_models() -> int:
 def _selection(given: Namespace) -> Any:
     from HippoADLib.cohort.cohort import Selection
 
-    return Selection(given.images, given.mci or "")
+    return Selection(given.images, given.mci or "", given.reviews)
 
 
 def _on_cohort(given: Namespace, options: Options) -> tuple[Any, Any, Any, Any, Any, Any, Any]:
@@ -112,6 +119,7 @@ COMMANDS: dict[str, Callable[[Namespace, Options, TextPrinter], bool]] = {
     "segment": _segment,
     "extract": _extract,
     "predict": _predict,
+    "update": _update,
     "train": _train,
     "evaluate": _evaluate,
     "explain": _explain,

@@ -4,11 +4,11 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from HippoADLib.catalogue.tasks import TASKS
-from HippoADLib.cohort import values
+from HippoADLib.cohort import reviews, values
 from HippoADLib.cohort.columns import ALIASES, key_of, standard_name
 from HippoADLib.cohort.demographics import is_missing_code
 from HippoADLib.cohort.entry import Entry
@@ -22,6 +22,8 @@ from HippoADLib.cohort.readings import readings, span
 from HippoADLib.cohort.table import Row, Table
 from HippoADLib.cohort.visits import people_in
 from HippoADLib.errors import HippoADError, UnreadableError
+from HippoADLib.results.review import COLUMN as REVIEW
+from HippoADLib.results.review import is_rejected
 
 MIN_PEOPLE_PER_FOLD = 2
 # Columns that hold the answer, and so can be no covariate.
@@ -33,10 +35,12 @@ class Selection:
     """How a table is read. `images` is searched by ID where it has no `image` column.
 
     `mci` says what MCI counts as in a diagnosis study: "leave-out", "control" or "dementia".
+    `reviews` is a batch's output folder, whose rejections and corrections hold in the study.
     """
 
     images: Path | None = None
     mci: str = ""
+    reviews: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -126,8 +130,14 @@ def read_cohort(
 
     images, people = _images(table, outcomes, folder), people_in(table)
     members, left_out = {}, []
+    reviewed = reviews.reviewed_scans(table.path, selection.reviews)
     for row, outcome in outcomes:
         member = _member(table, row, outcome, images.get(row, ""), people[row], names, task)
+        if isinstance(member, Member):
+            entry = (
+                None if is_rejected(row[REVIEW]) else reviews.as_reviewed(member.entry, reviewed)
+            )
+            member = replace(member, entry=entry) if entry else reviews.LEFT_OUT
         if isinstance(member, str):
             left_out.append(LeftOut(row["id"] or row.place, member))
         else:

@@ -9,7 +9,7 @@ ALIASES = {
         for person in ("subject", "subj", "participant", "patient")
         for ending in ("_id", "id", "")
     ),
-    "image": ("image_path", "scan", "t1", "t1w", "path", "file", "filename"),
+    "image": ("image_path", "scan", "t1", "t1w", "path", "file", "filename", "input"),
     "segmentation": (),
     "aligned": (),
     "axes": (),

@@ -17,7 +17,7 @@ from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.formats import axis_letters
 
 # The columns that an entry holds in fields of their own.
-_HELD = ("id", "image", "segmentation", "aligned", "axes", "series", "sex")
+_HELD = ("id", "image", "segmentation", "aligned", "axes", "series", "sex", "review")
 
 
 def list_scans(

@@ -55,4 +55,9 @@ def _may_hold_scans(path: Path) -> bool:
     if path.name == "groups" and path.with_name("subjects").is_dir():  # CAPS's own templates
         return False
     loops = path.is_symlink() and path.resolve() in (path.parent.resolve() / "_").parents
-    return not (loops or any(os.path.exists(path / n) for n in (files.LOCK, files.RESULT)))  # noqa: PTH110
+    return not (loops or is_output_folder(path))
+
+
+def is_output_folder(path: Path) -> bool:
+    marks = (files.LEDGER, files.LOCK, files.RESULT)
+    return any(os.path.exists(path / name) for name in marks)  # noqa: PTH110

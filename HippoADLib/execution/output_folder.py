@@ -6,7 +6,7 @@ from pathlib import Path
 
 import filelock
 
-from HippoADLib.errors import HippoADError
+from HippoADLib.errors import HippoADError, writing
 from HippoADLib.execution.listener import Listener
 from HippoADLib.results import files
 from HippoADLib.results.folder import tidy
@@ -27,19 +27,16 @@ def claimed(out: Path, summaries: Iterable[str], listener: Listener) -> Iterator
         raise HippoADError(cause, "Choose another", folder) from error
     lock = filelock.FileLock(folder / files.LOCK)
     try:
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            listener.note(f"Waiting for another run to finish in {folder}")
-            lock.acquire()
-        tidy(folder)
-        check_summaries(folder, summaries)
-        yield folder
-    except OSError as error:
-        cause, remedy = (
-            f"a file could not be written ({error.strerror})",
-            "Make room, and run it again",
-        )
-        raise HippoADError(cause, remedy, folder) from error
+        with writing(folder):
+            try:
+                lock.acquire(blocking=False)
+            except filelock.Timeout:
+                listener.note(f"Waiting for another run to finish in {folder}")
+                lock.acquire()
+            # It marks an output folder for good, since Windows deletes a lock on its release.
+            (folder / files.LEDGER).touch()
+            tidy(folder)
+            check_summaries(folder, summaries)
+            yield folder
     finally:
         lock.release()

@@ -13,6 +13,8 @@ from HippoADLib.gui.scene import loading, storage, views
 from HippoADLib.gui.scene.case import Case, Node, outline_checksum
 from HippoADLib.gui.scene.current import current_case
 from HippoADLib.gui.scene.outlines import is_built_in
+from HippoADLib.results import files
+from HippoADLib.results.folder import stored_result
 from HippoADLib.results.ids import safe_name
 
 
@@ -20,6 +22,8 @@ class Analysis:
     """Starts at once. `on_done` gets what went wrong, or "" once `case` is in the scene.
 
     `scan` and `outline` are nodes or paths. The files are temporary; the case holds all of them.
+    The corrected outline of a batch's case goes back into its `batch_folder` instead, where the
+    batch's own options hold.
     """
 
     def __init__(
@@ -30,6 +34,7 @@ class Analysis:
         words: Sequence[str],
         on_event: Callable[[Event], None],
         on_done: Callable[[str], None],
+        batch_folder: Path | None = None,
     ) -> None:
         self.case: Case | None = None
         self.running, self.from_disk = True, isinstance(scan, Path)
@@ -38,9 +43,12 @@ class Analysis:
         self._folder = Path(self._temporary.name)
         self._results: list[Event] = []
         self._names: dict[str, str] = {}  # what a message calls each temporary file
-        self._drawn = ""
+        self._drawn, self.batch_folder = "", batch_folder
+        self._state = None if self.from_disk else _state(scan)
         try:
-            worker.start([*self._written_inputs(), *words], self._heard, self._ended)
+            worker.start(
+                [*self._command(), *self._outline_words(), *words], self._heard, self._ended
+            )
         except BaseException:
             self.close()
             raise
@@ -49,9 +57,10 @@ class Analysis:
         self.running = False
         self._temporary.cleanup()
 
-    def _written_inputs(self) -> list[str]:
-        scan, outline = self._scan, self._outline
-        words = ["predict", f"--out={self._folder / 'results'}"]
+    def _command(self) -> list[str]:
+        if self.batch_folder:
+            return ["update", str(self.batch_folder)]
+        scan, words = self._scan, ["predict", f"--out={self._folder / 'results'}"]
         if isinstance(scan, Path):
             # Slicer itself cannot show a DICOM folder without its database.
             if not scan.name.lower().endswith(loading.SLICER_READS):
@@ -62,16 +71,19 @@ class Analysis:
             plain = "scan" if scan.GetAttribute("DICOM.instanceUIDs") else safe_name(name)
             scan = self._folder / f"{plain}.nrrd"
             storage.write_scan(self._scan, scan)
-            self._names[str(scan)], self._state = name, _state(self._scan)
-        if outline and not isinstance(outline, Path):
-            outline = self._folder / "outline" / "outline.seg.nrrd"
-            outline.parent.mkdir()
-            storage.write_segmentation(self._outline, self._volume(), outline)
-            self._names[str(outline)] = tr("The outline")
-            self._drawn = outline_checksum(self._outline)
-            if is_built_in(self._outline):
-                words.append("--corrected")
-        return [*words, str(scan), *([f"--segmentation={outline}"] if outline else [])]
+            self._names[str(scan)] = name
+        return [*words, str(scan)]
+
+    def _outline_words(self) -> list[str]:
+        outline = self._outline
+        if outline is None or isinstance(outline, Path):
+            return [f"--segmentation={outline}"] if outline else []
+        path = self._folder / "outline" / "outline.seg.nrrd"
+        path.parent.mkdir()
+        storage.write_segmentation(outline, self._volume(), path)
+        self._names[str(path)], self._drawn = tr("The outline"), outline_checksum(outline)
+        corrected = is_built_in(outline) and not self.batch_folder
+        return [f"--segmentation={path}", *(["--corrected"] if corrected else [])]
 
     def _volume(self) -> Node | None:
         return None if isinstance(self._scan, Path) else self._scan
@@ -116,13 +128,25 @@ class Analysis:
             if earlier and earlier == current_case():
                 views.follow(earlier)
             return str(result["message"])
-        folder = self._folder / "results" / result["id"]
+        folder = self.batch_folder or self._folder / "results" / result["id"]
         self.case = (
             loading.load_result(folder, volume)
             if volume
             else loading.open_result(folder, self._outline)
         )
+        if self.batch_folder:
+            self.case.set_result_folder(folder)
         return ""
+
+
+def batch_folder_of(case: Case, outline: Node | str | None) -> Path | None:
+    """The case's folder, if `outline` is the case's own and a batch there has the same scan."""
+    folder, shown = case.result_folder, case.result
+    if not (folder and shown and outline and outline is case.part("segmentation")):
+        return None
+    stored = stored_result(folder)
+    same = stored and stored.keys.get("scan") == shown.keys.get("scan")
+    return folder if same and (folder.parent / files.LEDGER).exists() else None
 
 
 def _state(volume: Node) -> tuple[str, int]:

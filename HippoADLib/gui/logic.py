@@ -114,6 +114,14 @@ class AnalysisLogic(Logic):
             self.worker, scan, outline, words, lambda e: self.on_event(e), on_done
         )
 
+    def start_correction(self, case: Case, folder: Path, on_done: Callable[[str], None]) -> None:
+        """The case's edited outline goes into its folder of a batch."""
+        self.install_for(["update", str(folder)])
+        outline = case.part("segmentation")
+        self.analysis = Analysis(
+            self.worker, case.scan, outline, [], lambda e: self.on_event(e), on_done, folder
+        )
+
     def cancel(self) -> None:
         super().cancel()
         if self.analysis:

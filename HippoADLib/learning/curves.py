@@ -1,6 +1,7 @@
 """The curves that show how held-out scores did, as points that any front can draw.
 
-Each plot has a `title`, its axes' names `x` and `y`, and `lines` of (x, y) by name.
+Each plot has a `title`, its axes' names `x` and `y`, and `lines` of (x, y) by name. It may have
+`marks` too, which are points that no line joins.
 """
 
 from typing import Any
@@ -31,8 +32,9 @@ def diagnosis_curves(scores: Array, targets: Array, _read: list[dict[str, Any]])
 
 
 def prognosis_curves(scores: Array, targets: Array, read: list[dict[str, Any]]) -> dict[str, Any]:
-    thirds = zip(RISK_GROUPS, _groups(scores, len(RISK_GROUPS)), strict=False)
-    steps = {name: _stairs(*kaplan_meier(targets[group])) for name, group in thirds}
+    thirds = dict(zip(RISK_GROUPS, _groups(scores, len(RISK_GROUPS)), strict=False))
+    steps = {name: _stairs(*kaplan_meier(targets[group])) for name, group in thirds.items()}
+    censored = np.hstack([_censored(targets[group]) for group in thirds.values()])
     month = min(int(np.median(targets[:, 1])), min(len(r["dementia_free"]) for r in read) - 1)
     risks = np.array([1 - r["dementia_free"][month] for r in read])
     groups = _groups(risks, CALIBRATION_GROUPS)
@@ -42,7 +44,8 @@ def prognosis_curves(scores: Array, targets: Array, read: list[dict[str, Any]]) 
     return {
         "kaplan_meier": _plot(
             "Kaplan-Meier by third of the score", "Months", "Dementia-free", steps
-        ),
+        )
+        | {"marks": {"censored": censored.round(4).tolist()}},
         "calibration": _plot(
             f"Calibration at {month} months",
             "Predicted risk",
@@ -50,6 +53,13 @@ def prognosis_curves(scores: Array, targets: Array, read: list[dict[str, Any]]) 
             {"": ([risks[group].mean() for group in groups], seen)},
         ),
     }
+
+
+def _censored(targets: Array) -> Array:
+    """(2, n): the points of their Kaplan-Meier curve at which people were last seen well."""
+    months, free = kaplan_meier(targets)
+    last_seen = np.unique(targets[targets[:, 0] == 0, 1])
+    return np.array([last_seen, free[np.searchsorted(months, last_seen, side="right") - 1]])
 
 
 def _groups(scores: Array, count: int) -> list[Array]:

@@ -5,6 +5,7 @@ import json
 import pickle
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -109,7 +110,8 @@ def train_fold(job: FoldJob, after_epoch: Callable[[], None]) -> None:
             if time.monotonic() - saved > CHECKPOINT_SECONDS:
                 save_state(trainer.state_dict(), checkpoint)
                 saved = time.monotonic()
-            write_whole(job.log, json.dumps(log).encode())
+            with suppress(PermissionError):  # on Windows, while it is read; it only shows progress
+                write_whole(job.log, json.dumps(log).encode())
             after_epoch()
         save_state(_outcome(job, trainer, samples), job.outcome)
     checkpoint.unlink(missing_ok=True)

@@ -19,10 +19,10 @@ from HippoADLib.reports.pages import contact_sheet
 from HippoADLib.results import files
 from HippoADLib.results.folder import set_result_aside
 from HippoADLib.results.ids import assign_ids
-from HippoADLib.results.listing import failed_inputs, folder_results, withdraw_table
+from HippoADLib.results.listing import failed_inputs, folder_results, with_reviews, withdraw_table
 from HippoADLib.results.result import Result
 from HippoADLib.results.summaries import unused_aside, write_summaries
-from HippoADLib.results.table import results_table
+from HippoADLib.results.table import as_row, results_table
 
 # Each takes up to 0.7 GB.
 MAX_DEFAULT_JOBS = 8
@@ -58,7 +58,7 @@ def run_batch(
 def write_listing(folder: Path, latest: Sequence[Result] = ()) -> Sequence[Result]:
     """results.csv and the contact sheet, of every scan in the folder."""
     results = folder_results(folder, latest)
-    contents = (contact_sheet(results), results_table(results))
+    contents = (contact_sheet(results), results_table(with_reviews(folder, map(as_row, results))))
     write_summaries(folder, dict(zip(SUMMARIES, contents, strict=True)))
     (folder / files.WITHDRAWN_TABLE).unlink(missing_ok=True)
     return results

@@ -74,7 +74,7 @@ def _with_corrections(job: ScanJob) -> ScanJob:
     if not (earlier and job.keys and labels.is_file()):
         return job
     given = job.entry.segmentation
-    if given and given.resolve() != labels.resolve():
+    if given and given.resolve() != labels.resolve() and not earlier.stands_for(given):
         return job
     edited = files.digest(labels) != earlier.files.get(files.LABELS)
     if not (edited or earlier.segmentation.get("corrected")):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from HippoADLib.execution.listener import Progress
 from HippoADLib.execution.threads import one_thread
 from HippoADLib.pipeline.analysis import analyse
+from HippoADLib.pipeline.asked import with_asked
 from HippoADLib.pipeline.failures import failed
 from HippoADLib.pipeline.planning import ScanJob
 from HippoADLib.pipeline.scores import stored_scores
@@ -31,6 +32,7 @@ def _run(job: ScanJob, progress: Progress) -> Result:
         sides = analysis.examination.accepted().whole
         analysis = replace(analysis, scores=stored_scores(job.folder, job.earlier, sides))
     result = as_result(analysis, job.entry, job.folder.name, job.request, job.keys)
+    result = with_asked(result, job)
     if result.status != "ok" and job.earlier_with_same("scan", "code"):
         return result  # the options were at fault, so the earlier result stands
     progress("Writing the result", 0.8)

@@ -25,6 +25,8 @@ def line_plot(plot: Mapping[str, Any]) -> str:
         (labelled[kind_of_line(name)],) = axes.plot(
             x, y, color=colours[name], lw=1.2, marker=marker
         )
+    for name, (x, y) in plot.get("marks", {}).items():
+        (labelled[name],) = axes.plot(x, y, "+", color=line_colours([name])[name], ms=4, mew=0.7)
     axes.set(xlabel=plot["x"], ylabel=plot["y"])
     axes.set_title(plot["title"], fontsize=10)
     axes.spines[["top", "right"]].set_visible(False)

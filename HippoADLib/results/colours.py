@@ -9,6 +9,8 @@ LINES = (
     (0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0), (0, 0, 0),
     (86, 180, 233),
 )  # fmt: skip
+# Lines whose names mean something: high risk must not get the green that the third line would.
+NAMED_LINES = {"low": LINES[0], "middle": LINES[4], "high": (190, 20, 20), "censored": LINES[5]}
 # From the smallest value to the largest.
 SEQUENTIAL = ((50, 20, 100), (40, 110, 150), (50, 180, 120), (250, 230, 50))
 
@@ -16,10 +18,8 @@ SEQUENTIAL = ((50, 20, 100), (40, 110, 150), (50, 180, 120), (250, 230, 50))
 def line_colours(names: list[str]) -> dict[str, tuple[float, ...]]:
     """From 0 to 1. Lines of one kind share a colour."""
     kinds = list(dict.fromkeys(map(kind_of_line, names)))
-    return {
-        name: tuple(part / 255 for part in LINES[kinds.index(kind_of_line(name)) % len(LINES)])
-        for name in names
-    }
+    colours = {kind: NAMED_LINES.get(kind, LINES[n % len(LINES)]) for n, kind in enumerate(kinds)}
+    return {name: tuple(part / 255 for part in colours[kind_of_line(name)]) for name in names}
 
 
 def kind_of_line(name: str) -> str:

@@ -1,7 +1,9 @@
 """The names in a result folder, and writing a file whole or not at all."""
 
 import hashlib
+import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 RESULT = "result.json"
@@ -11,6 +13,7 @@ PICTURE = "outline.png"
 SALIENCY_PICTURE = "saliency.png"
 CROP = "t1_crop.nrrd"
 REPORT = "report.html"
+REVIEW = "review.json"
 CONFORMED = "t1_conformed.nii.gz"
 REGISTERED = "t1_template.nii.gz"
 
@@ -32,6 +35,9 @@ COHORT = "cohort.csv"
 CACHE = "cache"
 SCENES = "scenes"
 
+# Windows refuses to replace a file that is open, as it is for a moment when a process reads it.
+REPLACE_WAITS_S = (0.01, 0.05, 0.2, 0.5)
+
 
 def representation_file(name: str, side: str, in_box: bool = False) -> str:
     return f"{name}_{side}.nrrd" if in_box else f"{name}_{side}.vtp"
@@ -52,6 +58,15 @@ def write_whole(path: Path, content: bytes) -> None:
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.partial")
     try:
         partial.write_bytes(content)
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    for wait_s in REPLACE_WAITS_S:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(wait_s)
+    partial.replace(path)

@@ -3,15 +3,16 @@
 Each result folder has its own figures. The table adds the order, and the scans that failed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from HippoADLib.errors import UnreadableError
-from HippoADLib.results import files
+from HippoADLib.results import files, review
 from HippoADLib.results.result import Result, read_result
-from HippoADLib.results.table import as_row, read_table
+from HippoADLib.results.summaries import write_summaries
+from HippoADLib.results.table import as_row, read_table, results_table
 
 
 def folder_results(out: Path, latest: Sequence[Result] = ()) -> list[Result]:
@@ -36,8 +37,22 @@ def folder_results(out: Path, latest: Sequence[Result] = ()) -> list[Result]:
 def read_rows(out: Path) -> list[dict[str, Any]]:
     """Those of results.csv or, if a run was stopped before that, of the results that it left."""
     if (out / files.TABLE).exists():
-        return read_table(out / files.TABLE)
-    return [as_row(result) for result in folder_results(out) or [read_result(out)]]
+        return with_reviews(out, read_table(out / files.TABLE))
+    return with_reviews(out, map(as_row, folder_results(out) or [read_result(out)]))
+
+
+def folder_row(folder: Path) -> dict[str, Any]:
+    return with_reviews(folder.parent, [as_row(_stored(folder))])[0]
+
+
+def with_reviews(out: Path, rows: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    return [{**row, review.COLUMN: review.read_review(out / Path(row["id"]).name)} for row in rows]
+
+
+def list_reviews(out: Path) -> None:
+    """Bring the verdicts into results.csv. While a run has withdrawn it, that run will."""
+    if (out / files.TABLE).exists():
+        write_summaries(out, {files.TABLE: results_table(read_rows(out))})
 
 
 def failed_inputs(out: Path) -> dict[str, str]:
@@ -46,9 +61,9 @@ def failed_inputs(out: Path) -> dict[str, str]:
 
 def withdraw_table(out: Path) -> None:
     """While a run changes the results, an old table must not pass for a current one."""
-    (out / files.CONTACT_SHEET).unlink(missing_ok=True)
     if (out / files.TABLE).exists():
         (out / files.TABLE).replace(out / files.WITHDRAWN_TABLE)
+    (out / files.CONTACT_SHEET).unlink(missing_ok=True)
 
 
 def _listed(out: Path) -> list[dict[str, str]]:

@@ -36,6 +36,7 @@ class Result:
     files: dict[str, str] = field(default_factory=dict)
     key: str = ""
     keys: dict[str, str] = field(default_factory=dict)
+    asked: dict[str, Any] = field(default_factory=dict)
 
     @property
     def score(self) -> float | None:
@@ -53,6 +54,14 @@ class Result:
     def error_percent(self) -> float:
         """The larger of the two outlines' estimated errors, and 0 if there is none."""
         return max(self.measurements.get(f"{side}_error_percent") or 0.0 for side in SIDES)
+
+    def stands_for(self, outline: Path | None) -> bool:
+        """Whether its label map began as this outline: the built-in one, or another tool's file."""
+        first = self.asked.get("entry", {}).get("segmentation")
+        theirs = self.segmentation.get("source") != BUILT_IN
+        return outline is None or bool(
+            theirs and first and outline.resolve() == Path(first).resolve()
+        )
 
     def to_bytes(self) -> bytes:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=1).encode()

@@ -8,6 +8,7 @@ from typing import Any
 
 from HippoADLib.catalogue import measurements
 from HippoADLib.errors import damaged, reading
+from HippoADLib.results import review
 from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import RISK_YEARS, Result
 
@@ -24,12 +25,12 @@ def standard_columns() -> list[str]:
         *(column.name for column in measured if column.measurement.headline),
         *("score", "model"),
         *(column.name for column in measured if not column.measurement.headline),
-        *("segmentation_source", "segmenter", "corrected", "name"),
+        *("segmentation_source", "segmenter", "corrected", "name", review.COLUMN),
     ]
 
 
-def results_table(results: Sequence[Result]) -> bytes:
-    return csv_bytes([as_row(result) for result in results], standard_columns())
+def results_table(rows: Sequence[Mapping[str, object]]) -> bytes:
+    return csv_bytes(rows, standard_columns())
 
 
 def read_table(path: Path) -> list[dict[str, str]]:

@@ -37,7 +37,9 @@ def evaluate_model(file: ModelFile, group: Participants, space: Workspace) -> St
     )
     title = f"{model.card.name} on an outside cohort"
     study = reporting.scored_study(title, sentences, group, scores, predictions, metrics)
-    return reporting.publish(study, reporting.tables(group, scores, predictions), space)
+    return reporting.publish(
+        study, reporting.tables(group, scores, predictions, {name: file.header}), space
+    )
 
 
 def _predictions(model: Model, examples: Iterator[Example]) -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ from HippoADLib.imaging.image import Array
 from HippoADLib.learning.tasks import objective_of
 from HippoADLib.reports.pages import render
 from HippoADLib.results import files, wording
+from HippoADLib.results.card import labelled_name
 from HippoADLib.results.study import Study
 from HippoADLib.results.summaries import set_aside, write_summaries
 from HippoADLib.results.table import csv_bytes, risks_in
@@ -51,15 +52,17 @@ def tables(
     group: Participants,
     scores: Mapping[str, Array],
     predictions: Predictions,
+    headers: Mapping[str, Mapping[str, Any]],
     folds: Sequence[Fold] = (),
 ) -> dict[str, bytes]:
-    """predictions.csv and, with folds, splits.csv."""
+    """predictions.csv and, with folds, splits.csv. `headers` describe the models."""
     members, columns = group.cohort.members, TASKS[group.cohort.task].columns
     tested = {index: {"fold": n} for n, fold in enumerate(folds, 1) for index in fold.test.tolist()}
     rows = [
         {"id": member.entry.name, "representation": name, **tested.get(index, {})}
         | {"score": round(float(own[index]), 6), **risks_in(predictions[name][index])}
         | {column: f"{value:g}" for column, value in zip(columns, member.target, strict=True)}
+        | {"model": labelled_name(headers[name])}
         for name, own in scores.items()
         for index, member in enumerate(members)
     ]

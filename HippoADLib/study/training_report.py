@@ -10,7 +10,7 @@ from HippoADLib.catalogue.tasks import METRIC_LABELS, TASKS
 from HippoADLib.cohort.splits import Fold
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.cross_validation import CrossValidation
-from HippoADLib.learning.model_file import model_bytes
+from HippoADLib.learning.model_file import describe, model_bytes
 from HippoADLib.results import files, wording
 from HippoADLib.results.model_header import SUFFIX
 from HippoADLib.results.study import Study
@@ -48,7 +48,8 @@ def publish_training(training: Training, group: Participants, space: Workspace) 
     )
     contents[files.TRAINED_ON] = ids_file(training.seen)
     contents[files.TRAINED_ON_ANATOMY] = anatomy_file(training.seen)
-    contents |= reporting.tables(group, scores, predictions, training.folds)
+    headers = {name: describe(model) for name, model in training.models.items()}
+    contents |= reporting.tables(group, scores, predictions, headers, training.folds)
     return reporting.publish(study, contents, space, also=[f"*{SUFFIX}"])
 
 

@@ -131,6 +131,7 @@ RULES: dict[str, Rule] = {
     "rate": _number(1e-9, 1),
     "representation": _one_of(choices.REPRESENTATIONS),
     "representations": _some_of((*choices.REPRESENTATIONS, "all")),
+    "reviews": Path,
     "scaling": _one_of(choices.SCALINGS),
     "seed": _whole(0),
     "segmentation": Path,

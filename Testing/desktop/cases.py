@@ -4,6 +4,7 @@ Each runs in the application and on the test host, from an empty scene.
 """
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import slicer
@@ -11,7 +12,9 @@ import slicer
 from HippoADLib import resources
 from HippoADLib.gui.scene.case import Case
 from HippoADLib.results import files
+from HippoADLib.results.result import read_result
 from HippoADLib.results.study import read_study
+from HippoADLib.results.table import read_table
 from Testing.desktop.steps import (
     STORED_RESULT,
     assert_fills_the_plot,
@@ -191,6 +194,41 @@ def a_batch_is_gone_through_row_by_row(app):
     assert (table.currentRow(), ui.problemLabel.text) == (0, "")
 
 
+def verdicts_and_corrections_reach_the_folder_and_outlast_a_rerun(app):
+    ui, table, out = app.ui, app.ui.resultsTable, app.batch_results()
+    open_results(app, out)
+    before = read_table(out / files.TABLE)
+    ui.nextButton.click()
+    scans = Path(shown_case(app).result.input).parent
+    ui.rejectButton.click()
+    assert "needs a reason" in ui.problemLabel.text
+    ui.reasonField.text = "=motion"
+    press(app, ui, ui.rejectButton)
+    assert (shown_case(app).result.id, ui.reasonField.text) == ("second", "")
+
+    app.erase_some()
+    ui.acceptButton.click()
+    assert "Press Apply" in ui.problemLabel.text
+    press(app, ui, ui.applyButton)
+    corrected = shown_case(app).result
+    assert_only_shown(app, shown_case(app))
+    assert read_result(out / "second") == corrected and corrected.score is not None
+    volume = str(corrected.measurements["left_mm3"])
+    assert float(volume) < float(before[1]["left_mm3"]) and column(table, "left_mm3")[1] == volume
+    ui.acceptButton.click()
+
+    reviews = ["rejected: =motion", "accepted", ""]
+    assert column(table, "Review") == reviews
+    assert [row["review"] for row in read_table(out / files.TABLE)] == reviews
+    ui.scansPath.text, ui.outPath.text, ui.jobsSpin.value = str(scans), str(out), 1
+    ui.runButton.click()
+    app.run_until(lambda: not ui.cancelButton.visible)
+    rows = read_table(out / files.TABLE)
+    assert [row["review"] for row in rows] == column(table, "Review") == reviews
+    assert (rows[1]["left_mm3"], rows[1]["corrected"]) == (volume, "yes")
+    assert rows[1]["right_mm3"] == before[1]["right_mm3"]
+
+
 PARTS = (
     a_saved_scene_keeps_the_chosen_person_and_their_inputs,
     another_scan_brings_its_own_curve_and_inputs,
@@ -203,4 +241,5 @@ PARTS = (
     no_text_widens_the_panel,
     a_scripts_result_shows_in_the_panel_and_its_report_is_a_page,
     a_batch_is_gone_through_row_by_row,
+    verdicts_and_corrections_reach_the_folder_and_outlast_a_rerun,
 )

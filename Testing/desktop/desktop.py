@@ -136,6 +136,13 @@ class Desktop:
             left, plain = qt.Qt.LeftButton, qt.Qt.NoModifier
             slicer.app.sendEvent(table.viewport(), qt.QMouseEvent(kind, place, left, left, plain))
 
+    def press_keys(self, key):
+        """With Alt. Qt offers a key to the shortcuts when it is sent to a widget."""
+        slicer.app.setActiveWindow(self.window)
+        self.settle()
+        slicer.app.sendEvent(self.window, qt.QKeyEvent(qt.QEvent.KeyPress, key, qt.Qt.AltModifier))
+        self.settle()
+
     def erase_some(self):
         """Edit outline, one dab of the eraser on the left hippocampus, and back to HippoAD."""
         self.ui.editButton.click()

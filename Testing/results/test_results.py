@@ -7,7 +7,7 @@ from HippoADLib.results.folder import draft_folder, publish
 from HippoADLib.results.ids import assign_ids
 from HippoADLib.results.listing import read_rows
 from HippoADLib.results.result import Result
-from HippoADLib.results.table import results_table
+from HippoADLib.results.table import as_row, results_table
 
 
 def write(out, content, source="/a.nii"):
@@ -65,7 +65,7 @@ def test_rows_are_read_with_every_column_from_any_version(tmp_path):
 
 def test_users_text_stays_text(tmp_path):
     result = Result("a", "=cmd()", "failed", "<script>", measurements={"asymmetry_percent": -1.5})
-    (tmp_path / "results.csv").write_bytes(results_table([result]))
+    (tmp_path / "results.csv").write_bytes(results_table([as_row(result)]))
     (tmp_path / "contact_sheet.html").write_bytes(contact_sheet([result]))
     (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
     assert (row["input"], row["asymmetry_percent"]) == ("'=cmd()", "-1.5")

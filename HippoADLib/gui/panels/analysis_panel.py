@@ -10,6 +10,7 @@ from slicer.i18n import tr
 from HippoADLib.catalogue import choices
 from HippoADLib.catalogue.representations import REPRESENTATIONS, SPATIAL
 from HippoADLib.errors import HippoADError
+from HippoADLib.gui.analysis import batch_folder_of
 from HippoADLib.gui.panels import person_section
 from HippoADLib.gui.panels.base import BasePanel
 from HippoADLib.gui.panels.batch_section import COMMANDS, BatchSection
@@ -104,14 +105,19 @@ class AnalysisPanel(BasePanel):
             self.cancel()
 
     def _on_apply(self) -> None:
-        person = self._person
-        options = self._options("predict") | self.form.options(*person_section.OPTIONS)
+        person, case = self._person, current_case()
         self._batch.stop_listening()
         done = self.then(partial(self._show_analysed, person.handover()))
-        self.logic.start_analysis(person.scan, person.outline, options, done)
+        if case and (folder := batch_folder_of(case, person.outline)):
+            self.logic.start_correction(case, folder, done)
+        else:
+            options = self._options("predict") | self.form.options(*person_section.OPTIONS)
+            self.logic.start_analysis(person.scan, person.outline, options, done)
 
     def _show_analysed(self, give_inputs: Callable[[Case], None]) -> None:
         analysis = self.logic.analysis
         if analysis.from_disk:
             give_inputs(analysis.case)
         views.show_case(analysis.case)
+        if analysis.batch_folder:
+            self._review.update(analysis.batch_folder)

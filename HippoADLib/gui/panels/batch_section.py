@@ -11,9 +11,7 @@ from HippoADLib.gui.panels.base import BasePanel
 from HippoADLib.gui.panels.review_section import ReviewSection
 from HippoADLib.gui.process.worker import Event
 from HippoADLib.results import files
-from HippoADLib.results.listing import read_rows
-from HippoADLib.results.result import read_result
-from HippoADLib.results.table import as_row
+from HippoADLib.results.listing import folder_row, read_rows
 
 COMMANDS = ("predict", "extract", "segment")
 
@@ -32,7 +30,7 @@ class BatchSection:
     def hear(self, event: Event) -> None:
         if event["event"] == "result" and self._running:
             ok = event["status"] == "ok"
-            self._review.add(as_row(read_result(self._out / event["id"])) if ok else event)
+            self._review.add(folder_row(self._out / event["id"]) if ok else event)
 
     def stop_listening(self) -> None:
         self._running = False

@@ -58,7 +58,7 @@ class TrainPanel(BasePanel):
         self._offer_representations()
         self._delay.setSingleShot(True)
         self._delay.connect("timeout()", self._check_if_possible)
-        for edit in (ui.cohortPath, ui.covariatesEdit, ui.imagesPath):
+        for edit in (ui.cohortPath, ui.covariatesEdit, ui.imagesPath, ui.reviewsPath):
             edit.connect("textChanged(QString)", self._on_cohort_changed)
         for box in (ui.taskBox, ui.mciBox):
             box.connect("currentIndexChanged(int)", self._on_cohort_changed)
@@ -149,6 +149,7 @@ class TrainPanel(BasePanel):
         options = self.form.options(*_PLAN, *_RUNNING) | {
             "representation": chosen,
             "images": self._path("images"),
+            "reviews": self._path("reviews"),
         }
         return [
             "train",
@@ -201,6 +202,7 @@ class TrainPanel(BasePanel):
             "out": out,
             "cache": self._out() / files.CACHE,
             "images": images,
+            "reviews": self._path("reviews"),
         }
         self._start([command, key, str(cohort), *option_words(options)], out)
 
