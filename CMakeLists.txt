@@ -27,8 +27,6 @@ set(LIBRARY_SCRIPTS
   HippoADLib/catalogue/tasks.py
   HippoADLib/cli/__init__.py
   HippoADLib/cli/arguments.py
-  HippoADLib/cli/arguments.py
-  HippoADLib/cli/arguments.py
   HippoADLib/cli/commands.py
   HippoADLib/cli/main.py
   HippoADLib/cli/printing.py
@@ -217,13 +215,9 @@ set(LIBRARY_SCRIPTS
   HippoADLib/results/model_header.py
   HippoADLib/results/model_migrations.py
   HippoADLib/results/result.py
-  HippoADLib/results/result.py
-  HippoADLib/results/result.py
   HippoADLib/results/review.py
   HippoADLib/results/study.py
   HippoADLib/results/summaries.py
-  HippoADLib/results/table.py
-  HippoADLib/results/table.py
   HippoADLib/results/table.py
   HippoADLib/results/wording.py
   HippoADLib/segmentation/__init__.py

@@ -93,9 +93,7 @@ def deleting_what_is_chosen_chooses_nothing_else(app):
 
 def every_edit_is_measured(app):
     ui = app.ui
-    ui.sampleButton.click()
-    press(app, ui, ui.applyButton)
-    case = shown_case(app)
+    case = open_results(app, (app.batch_results() / "first").rename(app.folder / "first"))
     outline, volumes = case.part("segmentation"), []
     left = outline.GetSegmentation().GetSegmentIdBySegmentName("Left hippocampus")
     for _ in range(2):

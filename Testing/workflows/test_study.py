@@ -68,6 +68,7 @@ def test_every_representation_is_learned_on_the_same_folds(diagnosis):
     for name, measured in metrics.items():
         own = [row for row in scored if row["representation"] == name]
         assert {row["id"]: row["fold"] for row in own} == folds
+        assert all("(simulated data)" in row["model"] for row in own)
         auc = roc_auc_score([row["dementia"] for row in own], [float(row["score"]) for row in own])
         assert measured["auc"] == pytest.approx(auc, abs=1e-3) and auc > 0.75
         assert len(measured["folds"]) == 3

@@ -98,7 +98,7 @@ class Case:
         """
         tree, folder = _tree(), self._folder()
         for node in self.nodes:
-            if node is keep:
+            if keep is not None and node is keep:
                 node.SetAttribute(_CHECKSUM, outline_checksum(node))
                 node.SetAttribute(_CORRECTED, "yes")
             elif part_of(node) == "segmentation" and (
