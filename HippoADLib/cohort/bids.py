@@ -18,13 +18,16 @@ PARTICIPANTS = "participants.tsv"
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def with_sessions(participants: Table) -> Table:
-    """A row for each session, with its participant's cells and its `date`, where one is given."""
+def with_sessions(participants: Table, strict: bool = True) -> Table:
+    """A row for each session, with its participant's cells and its `date`, where one is given.
+
+    Unless `strict`, a table of sessions that cannot be read counts as absent.
+    """
     participants.require("id")
     table = replace(participants, headers=dict(participants.headers), rows=[], source="BIDS")
     for row in participants.rows:
         subject = participants.path.parent / row["id"]
-        sessions = None if "event" in participants else _sessions(subject)
+        sessions = None if "event" in participants else _sessions(subject, strict)
         if sessions is None or not sessions.rows:
             table.rows.append(row)
             continue
@@ -87,7 +90,8 @@ def _of_subjects(root: Path, names: set[str]) -> Table:
     listed = {f"sub-{row['id'].removeprefix('sub-')}": row for row in table.rows}
     rows = [listed.get(name, Row(name, {})).with_cells(id=name) for name in sorted(names)]
     headers = {name: text for name, text in table.headers.items() if name != "event"}
-    return with_sessions(Table(table.path, {"id": "participant_id"} | headers, rows))
+    subjects = Table(table.path, {"id": "participant_id"} | headers, rows)
+    return with_sessions(subjects, strict=False).unchecked()
 
 
 def _unlisted_session(table: Table, rows: Sequence[Row], session: str) -> Row:
@@ -135,9 +139,11 @@ def _given(cell: str, participant: Row) -> bool:
     return not values.is_missing(cell) and not is_missing_code(cell, participant["id"])
 
 
-def _sessions(subject: Path) -> Table | None:
+def _sessions(subject: Path, strict: bool) -> Table | None:
     file = subject / f"{subject.name}_sessions.tsv"
-    return read_table(file, f" of {file.name}") if os.path.isfile(file) else None  # noqa: PTH113
+    if strict and os.path.isfile(file):  # noqa: PTH113
+        return read_table(file, f" of {file.name}")
+    return _read(file)
 
 
 def _read(file: Path) -> Table | None:

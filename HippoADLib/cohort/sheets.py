@@ -18,12 +18,14 @@ from HippoADLib.errors import UnreadableError, damaged, reading
 MAX_ROWS = 200_000
 MAX_CELLS = 10_000_000
 MAX_BYTES = 100 * 2**20
+# A workbook is read ten times as slowly as text. A cell takes up to four tags of its XML.
+MAX_WORKBOOK_CELLS, TAGS_PER_CELL = 2_000_000, 4
 # The size of a worksheet. Blank lines and empty cells count.
 MAX_LINES, MAX_COLUMNS = 2**20, 2**14
 # Excel's three, and one that every byte fits, so that a note in another script stops no study.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 DELIMITERS = ",;\t|"
-_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
+_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 # openpyxl has no error of its own for a part that is missing or holds something else.
 _WORKBOOK_DAMAGE = (*_ZIP_DAMAGE, SyntaxError, LookupError, ValueError, TypeError)
 
@@ -53,7 +55,8 @@ def read_sheets(path: Path) -> list[Sheet]:
             content, cp_isolation=ENCODINGS, threshold=float("inf")
         ).best()
     ).rstrip(f" \r\n{DELIMITERS}")
-    _check_counts(max(map(text.count, "\r\n")), max(map(text.count, DELIMITERS)), path)
+    _check_lines(max(map(text.count, "\r\n")), path)
+    _check_cells(max(map(text.count, DELIMITERS)), MAX_CELLS, path)
     return [Sheet(_cleaned(_cut(text, mark, path), path), mark) for mark in DELIMITERS]
 
 
@@ -69,8 +72,11 @@ def _worksheets(content: bytes, path: Path) -> list[Sheet]:
     import openpyxl
 
     with reading(path, *_ZIP_DAMAGE):
-        parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-    _check_size(sum(part.file_size for part in parts), path)
+        archive = zipfile.ZipFile(io.BytesIO(content))
+    _check_size(sum(part.file_size for part in archive.infolist()), path)
+    with reading(path, *_ZIP_DAMAGE):
+        tags = sum(archive.read(part).count(b"<") for part in archive.infolist())
+    _check_cells(tags // TAGS_PER_CELL, MAX_WORKBOOK_CELLS, path)
     # It warns of the styles and extensions that it skips.
     with reading(path, *_WORKBOOK_DAMAGE), warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
@@ -90,7 +96,8 @@ def _cells(sheet: Any, path: Path) -> Iterator[list[str]]:
         if row is None:
             return
         lines, cells = lines + 1, cells + len(row)
-        _check_counts(lines, cells, path)
+        _check_lines(lines, path)
+        _check_cells(cells // 2, MAX_WORKBOOK_CELLS, path)  # with the empty ones, which are quick
         yield [_as_shown(cell) for cell in row]
 
 
@@ -129,10 +136,13 @@ def _check_size(size: int, path: Path) -> None:
         )
 
 
-def _check_counts(lines: int, cells: int, path: Path) -> None:
+def _check_lines(lines: int, path: Path) -> None:
     if lines > MAX_LINES:
         cause = f"the table has more than {MAX_LINES:,} lines"
         raise UnreadableError(cause, "Remove the blank ones, or split it", path)
-    if cells > MAX_CELLS:
-        cause = f"the table has more than {MAX_CELLS:,} cells"
+
+
+def _check_cells(cells: int, limit: int, path: Path) -> None:
+    if cells > limit:
+        cause = f"the table has more than {limit:,} cells"
         raise UnreadableError(cause, "Remove the unused columns", path)

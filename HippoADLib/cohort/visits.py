@@ -94,7 +94,7 @@ def _months(
     months = [judge.read(row, "visit", values.visit_month, needed=True) for row in rows]
     if rows[0]["unordered"]:
         return [None] * len(rows)
-    if table.source == "BIDS" and months[0] is None and 0 not in months:
+    if table.source in ("BIDS", "OASIS") and months[0] is None and 0 not in months:
         months[0] = 0.0  # sessions with other names, which are in order
     dated = _since(days[months.index(0)] if 0 in months else None, days)
     return [

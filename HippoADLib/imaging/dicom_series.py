@@ -120,6 +120,9 @@ def choose_series(frames: Sequence[Frame], number: int | None, path: Path) -> St
         raise RefusalError(cause, remedy, path)
     for is_preferred in _PREFERENCES:
         plain = [stack for stack in plain if is_preferred(stack)] or plain
+    if len({stack.heading.description for stack in plain}) == 1:  # a series for each echo
+        first = min(stack.frames[0].echo for stack in plain)
+        plain = [stack for stack in plain if stack.frames[0].echo == first]
     return _only(plain, found, None, path)
 
 

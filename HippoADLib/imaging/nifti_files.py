@@ -74,7 +74,8 @@ def open_mgh(path: Path) -> Iterator[Volume]:
         block = _start(stream, mghformat.header_dtype.itemsize, path)
         with reading(path, *_HEADER_DAMAGE):
             (written,) = np.frombuffer(block, mghformat.header_dtype, count=1)
-            header = mghformat.MGHHeader(block)
+            header = mghformat.MGHHeader(block, check=False)
+            header.check_fix(_UNHEARD)
             shape, dtype = tuple(map(int, header.get_data_shape())), header.get_data_dtype()
         affine = np.array(header.get_affine(), float) if written["goodRASFlag"] > 0 else None
         slices = raw_slices(stream, (shape, dtype, mghformat.DATA_OFFSET), path)

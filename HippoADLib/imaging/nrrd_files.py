@@ -31,6 +31,7 @@ _UNPACKERS: dict[str, Any] = {
     "bz2": bz2.open,
     "bzip2": bz2.open,
 }
+_SPELLINGS = {"data file": "datafile", "line skip": "lineskip", "byte skip": "byteskip"}
 _TEXT = ("ascii", "text", "txt")
 _BYTES = {"char": 1, "short": 2, "long": 8, "int": 4, "float": 4, "double": 8}
 # StopIteration is pynrrd's for an empty file, and the last two for a field that it cannot parse.
@@ -62,7 +63,7 @@ def open_nrrd(path: Path, layered: bool = False) -> Iterator[Volume]:
         if unpack := _UNPACKERS.get(header["encoding"]):
             stream = files.enter_context(unpack(_Rest(stream)))
         spacing, affine = _spacing(header), _affine(header, path)
-        scale = in_millimetres(spacing, [*header.get("spaceunits", ()), "mm"][0].strip('"'))
+        scale = in_millimetres(spacing, [*header.get("space units", ()), "mm"][0].strip('"'))
         affine = None if affine is None else scale_and_shift(scale) @ affine
         yield Volume(shape, affine, _slices(stream, header, shape, path), spacing * scale)
         check_trailer(stream, path)
@@ -74,10 +75,9 @@ def _opened(path: Path, files: ExitStack) -> Any:
 
 
 def _header(stream: Any, path: Path) -> Header:
-    """Its fields are named without spaces, since the format allows both spellings."""
     with reading(path, *_HEADER_DAMAGE):
         written = nrrd.read_header(stream)
-    header = {name.replace(" ", ""): value for name, value in written.items()}
+    header = {_SPELLINGS.get(name, name): value for name, value in written.items()}
     if not {"sizes", "type", "encoding"} <= set(header):
         raise damaged(path)
     return header | {"encoding": header["encoding"].lower()}
@@ -138,7 +138,7 @@ def _affine(header: Header, path: Path) -> Array | None:
     letters = "".join(word[:1] for word in space.split("-")) if "-" in space else space
     if letters not in ("ras", "las", "lps") or len(directions := _directions(header)) < 3:
         return None
-    origin = header.get("spaceorigin", np.zeros(3))
+    origin = header.get("space origin", np.zeros(3))
     if directions.shape[1] != 3 or len(origin) != 3:
         raise damaged(path)
     affine = np.eye(4)
@@ -155,5 +155,5 @@ def _spacing(header: Header) -> Array:
 
 
 def _directions(header: Header) -> Array:
-    directions = np.atleast_2d(np.asarray(header.get("spacedirections", [[np.nan]]), float))
+    directions = np.atleast_2d(np.asarray(header.get("space directions", [[np.nan]]), float))
     return np.asarray(directions[np.isfinite(directions).all(1)][:3])

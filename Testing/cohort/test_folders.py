@@ -51,6 +51,7 @@ def test_bids_tables_give_each_scan_its_age_and_sex(tmp_path):
         "participant_id\tage\tsex\nsub-1\t70\tm\nsub-2\t60\tF\nsub-9\t999\tF\n"
     )
     (tmp_path / "sub-2" / "sub-2_sessions.tsv").write_text("session_id\tage\nses-b\t63\nses-a\tn/a")
+    (tmp_path / "sub-3" / "sub-3_sessions.tsv").touch()
     entries = list_scans([tmp_path])
     expected = [(70, "M"), (72, "M"), (60, "F"), (63, "F"), (None, "")]
     assert [(entry.age, entry.sex) for entry in entries] == expected

@@ -70,8 +70,16 @@ def with_own_slopes(slices):
     return slices
 
 
+def as_ge(slices, component):
+    for each in slices:
+        each.private_block(0x43, "GEMS_PARM_01", create=True).add_new(0x2F, "SS", component)
+    return slices
+
+
 EXPORTS = {
     "echoes": lambda: [*other(1, "T1", EchoTime=5), *series(EchoTime=2)],
+    "echo series": lambda: [*other(1, "T1", EchoTime=5), *series(2, EchoTime=2)],
+    "GE's phase": lambda: [*as_ge(other(1, "T1"), 1), *as_ge(series(), 0)],
     "phase": lambda: [*other(1, "T1", ImageType=["ORIGINAL", "PRIMARY", "P"]), *series()],
     "localiser": lambda: [other(1, "T1", ImageOrientationPatient=[1, 0, 0, 0, 1, 0])[0], *series()],
     "twice": lambda: [*series(), *series()[2:]],
