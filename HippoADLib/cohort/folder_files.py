@@ -15,6 +15,7 @@ _LABEL_WORDS = re.compile(
     r"seg|label|mask|aparc|wmparc|hipp|_corr$|(?<![a-z])(roi|gt|truth|manual|first)(?![a-z])",
     re.IGNORECASE,
 )
+_NOBODYS_WORD = re.compile(r"t1w?|v\d+|a2009s|brain|left|right|[lr]h?")
 _BIDS_T1 = re.compile(r"_(T1w|UNIT1)\.")
 # In BIDS, the files that come with a T1 and are none.
 _BIDS_PART = re.compile(r"_(part-(phase|real|imag)|inv-\d+|echo-0*[2-9])_")
@@ -59,16 +60,23 @@ def _labels_among(files: Sequence[Path]) -> set[Path]:
     extended = {f for f, stem in stems.items() if re.sub(r"[-_.]?[^-_.]*$", "", stem) in known}
     likely = extended if len(worded) == len(files) else extended | worded
     labels = {file for file in likely if _holds_labels(file)}
-    people = {_person(stem) for file, stem in stems.items() if file not in labels}
-    if people == {""}:  # the folder is one person's
+    people = [_person(stem) for file, stem in stems.items() if file not in labels]
+    if len(people) == 1 and not people[0].isdecimal():  # the folder is one person's
         return labels
-    return {file for file in labels if people and _person(stems[file]) in {"", *people}}
+    owners = {"", *people} if people else set()
+    return {file for file in labels if _person(stems[file]) in owners}
 
 
 def _person(stem: str) -> str:
-    """The first number in a name, other than that of T1."""
-    found = re.search(r"\d+", re.sub(r"(?i)(?<![a-z])t1|\.?v\d+|\.a2009s", "", stem))
-    return found[0] if found else ""
+    """The first number in a name or else its first word, of those that may tell people apart."""
+    words = [
+        word
+        for word in re.split(r"[\W_]+", stem.casefold())
+        if word and not _NOBODYS_WORD.fullmatch(word)
+    ]
+    number = re.search(r"\d+", " ".join(words))
+    named = (word for word in words if not _LABEL_WORDS.search(word))
+    return number[0] if number else next(named, "")
 
 
 def _holds_labels(file: Path) -> bool:

@@ -10,10 +10,11 @@ from HippoADLib.cohort.folder_files import scan_files_in
 from HippoADLib.cohort.walking import FREESURFER_SCAN, children, is_document, scan_in, subfolders
 from HippoADLib.imaging.formats import ZIP_SUFFIX, split_suffix
 
+_LABELS = r"(labels?|masks?|segs?|segmentations?)(tr|ts)?"
 # Folders that stand beside people's and are nobody's.
 _NOBODY = re.compile(
-    r"(labels?|masks?|segs?|segmentations?)(tr|ts)?|code|scripts?|docs?|notes|logs?|stimuli|qc|"
-    r"phenotype|beh|eeg|meg|results?|out(puts?)?|reports?|tmp|temp|ses-.*",
+    rf"{_LABELS}|code|scripts?|docs?|notes|logs?|stimuli|qc|phenotype|beh|eeg|meg|results?|"
+    r"out(puts?)?|reports?|tmp|temp|ses-.*",
     re.IGNORECASE,
 )
 
@@ -62,7 +63,11 @@ def name_of(image: Path, top: Path | None = None) -> str:
 
 def _files(folder: Path, deep: bool) -> Iterator[Path]:
     own = scan_files_in(folder)
-    below = {child: list(_below(child, deep)) for child in subfolders(folder)}
+    below = {
+        child: list(_below(child, deep))
+        for child in subfolders(folder)
+        if not re.fullmatch(_LABELS, child.name, re.IGNORECASE)
+    }
     files = [file for file in own if file.suffix.lower() != ZIP_SUFFIX]
     if files and not deep:
         # What lies beside a person's scan was made from it, but a template may lie beside people.

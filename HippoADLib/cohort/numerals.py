@@ -52,10 +52,12 @@ def column_parser(cells: Sequence[str], usual_marks: str, unit: str = "") -> Par
 
     The column's own cells come first: beside 987, the cell 1.047 is not simply one.
     """
-    decimal, thousands = decimal_marks(cells), ""
+    decimal = decimal_marks(cells)
+    grouped = (_GROUPED.fullmatch(cell) for cell in cells if not _IN_DOUBT.fullmatch(cell))
+    thousands = "".join({each[1] for each in grouped if each} - set(decimal))
     doubtful = [cell for cell in cells if _IN_DOUBT.fullmatch(cell)]
     if unit == "years":
-        decimal = ".,"
+        decimal, thousands = ".,", ""
     elif unit == "days":
         if all(number(cell, thousands=".,") <= MAX_DAYS for cell in doubtful):
             thousands = "".join(mark for mark in ".," if mark not in decimal)

@@ -29,7 +29,8 @@ _EVENTS = {
 }
 _SEXES = {1.0: "m male man", 0.0: "f female woman w"}
 AGE = re.compile(
-    r"(?:>=?|≥)? ?([-\u2212]?\d+(?:[.,]\d+)?) ?(?:\+|(y|yo|yrs?|years?|m|months|w|d|days))?",
+    r"(?:>=?|≥)? ?([-\u2212]?\d+(?:[.,\uff0e]\d*)?(?:e[-+]?\d+)?) ?"
+    r"(?:\+|(y|yo|yrs?|years?|m|months|w|d|days))?",
     re.IGNORECASE,
 )
 _PER_YEAR = {"y": 1, "m": 12, "w": 365.25 / 7, "d": 365.25}

@@ -66,6 +66,7 @@ def test_bids_tables_give_each_scan_its_age_and_sex(tmp_path):
         ("a/p1/t1.nii a/p2/notes.txt a/p1/qc/x.png", "a_p1_t1 a_p2"),
         ("p1.nii p1.json p2.vmr p3.hdr p4.zip readme", "p1 p3 p4 p2.vmr"),
         ("template.nii p1/t1.nii", "p1_t1 template"),
+        ("imagesTr/p1.nii labelsTr/p1.nii", "imagesTr_p1"),
         ("t1.nii spm/c1t1.nii", "t1"),
         ("sub-a/anat/sub-a_UNIT1.nii sub-b/func/sub-b_bold.nii", "sub-a_UNIT1 sub-b"),
         ("anat/sub-a_ce-gad_T1w.nii anat/sub-a_T1w.nii anat/sub-a_part-phase_T1w.nii", "sub-a_T1w"),
@@ -80,6 +81,6 @@ def test_label_files_beside_the_scans_are_no_scans(tmp_path):
     mask = scan.with_data(np.pad(np.full((6, 6, 6), 17, np.uint8), 1))
     for name in ("p1", "p2_mask", "p3_t1"):
         saved(scan, tmp_path / f"{name}.nii")
-    for name in ("p1_left", "p3_hippocampus", "p4_seg"):
+    for name in ("p1_left", "p3_hippocampus", "p4_seg", "brain_mask", "bob_seg"):
         saved(mask, tmp_path / f"{name}.nii")
-    assert names(tmp_path) == ["p1", "p2_mask", "p3_t1", "p4_seg"]
+    assert names(tmp_path) == ["bob_seg", "p1", "p2_mask", "p3_t1", "p4_seg"]

@@ -208,6 +208,8 @@ def test_a_thousand_days_are_not_one(read, cells, mark):
         ("asf", "1.047|1.306", [1.047, 1.306]),
         ("age", "74,512|80", [74.512, 80]),
         ("age", "888M|>89", [74, 89]),
+        ("age", "7.45E+01|\uff17\uff14\uff0e\uff15", [74.5, 74.5]),
+        ("etiv", "1,500|1,344.5", [1500, 1344.5]),
         ("etiv", "1.047|987", "thousands"),
         ("mmse", "30|29|28|25|22|-4", "code for a missing value"),
         ("education", "8|10|12|16|20|99", "code for a missing value"),
