@@ -36,6 +36,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cohort/bids.py
   HippoADLib/cohort/cohort.py
   HippoADLib/cohort/columns.py
+  HippoADLib/cohort/controls.py
   HippoADLib/cohort/converting.py
   HippoADLib/cohort/demographics.py
   HippoADLib/cohort/entry.py
@@ -179,6 +180,8 @@ set(LIBRARY_SCRIPTS
   HippoADLib/pipeline/keys.py
   HippoADLib/pipeline/loaded_models.py
   HippoADLib/pipeline/measurements.py
+  HippoADLib/pipeline/norm_comparison.py
+  HippoADLib/pipeline/person.py
   HippoADLib/pipeline/planning.py
   HippoADLib/pipeline/request.py
   HippoADLib/pipeline/scan_job.py
@@ -192,6 +195,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/quality/scan_checks.py
   HippoADLib/reports/__init__.py
   HippoADLib/reports/pages.py
+  HippoADLib/reports/percentile_chart.py
   HippoADLib/reports/picture.py
   HippoADLib/reports/plots.py
   HippoADLib/reports/saliency_picture.py
@@ -214,6 +218,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/results/listing.py
   HippoADLib/results/model_header.py
   HippoADLib/results/model_migrations.py
+  HippoADLib/results/norm_wording.py
   HippoADLib/results/result.py
   HippoADLib/results/review.py
   HippoADLib/results/study.py
@@ -233,8 +238,12 @@ set(LIBRARY_SCRIPTS
   HippoADLib/segmentation/tool_files.py
   HippoADLib/statistics/__init__.py
   HippoADLib/statistics/displacement.py
+  HippoADLib/statistics/norm_fitting.py
+  HippoADLib/statistics/norms.py
+  HippoADLib/statistics/norms_file.py
   HippoADLib/study/__init__.py
   HippoADLib/study/cards.py
+  HippoADLib/study/control_norms.py
   HippoADLib/study/evaluation.py
   HippoADLib/study/folds.py
   HippoADLib/study/input_cache.py
@@ -272,6 +281,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/workflows/fit_mesh.py
   HippoADLib/workflows/inputs.py
   HippoADLib/workflows/models.py
+  HippoADLib/workflows/norms.py
   HippoADLib/workflows/options.py
   HippoADLib/workflows/plan.py
   HippoADLib/workflows/predict.py
@@ -288,6 +298,8 @@ set(LIBRARY_RESOURCES
   Resources/Icons/HippoAD.png
   Resources/Icons/HippoADTrain.png
   Resources/Models/oasis-roi.hippoad
+  Resources/Norms/norms.safetensors
+  Resources/Reports/colour_bar.html
   Resources/Reports/contact_sheet.html
   Resources/Reports/page.html
   Resources/Reports/report.html

@@ -132,7 +132,7 @@ OUTLINE_CHECKS = {
         "Use a scan that covers the whole brain", stored_as="coverage"),
     # Severe atrophy goes down to 1,200 mm³, and FreeSurfer's widest outlines up to 5,500.
     "volume_mm3": Check(
-        "Possible size, mm³", Limits(typical=3300, low=800, high=7000),
+        "Size of a hippocampus at all", Limits(typical=3300, low=800, high=7000),
         "the {side} outline is too {size} for a hippocampus", _LOOK, is_volume=True),
     # Islands are dropped, but more than this would change the volume.
     "in_one_piece": Check(
@@ -165,3 +165,8 @@ def label_of(stored_name: str) -> str:
         for side in ("left", "right"):
             labels[f"{side}_{check.stored_as or key}"] = f"{check.label}, {side}"
     return labels.get(stored_name, stored_name)
+
+
+def is_volume_check(stored_name: str) -> bool:
+    """Its limits are those of any hippocampus at all, and must not be read as the healthy range."""
+    return any(check.is_volume and stored_name.endswith(key) for key, check in CHECKS.items())

@@ -53,6 +53,10 @@ def _scans(add: Add) -> None:
         help="another tool's outline, in place of the built-in one")
     add("--corrected", action="store_true",
         help="the segmentation is the built-in outline, corrected by hand")
+    add("--covariates", dest="values", **_checked("covariate_values", metavar="NAME=VALUE,..."),
+        default={}, help="of one person, for the percentiles and the models: age=74,sex=F")
+    add("--norms", type=Path, metavar="FILE",
+        help="from hippoad norms, in place of the bundled ones")
     add("--save-images", action="store_true",
         help="also write the conformed and the registered whole image")
 
@@ -79,8 +83,7 @@ def _recipe(add: Add) -> None:
 def _models(add: Add) -> None:
     add("--model", action="append", default=[], metavar="FILE_OR_NAME",
         help=f"a .hippoad file or a bundled name; repeatable (default: {resources.DEFAULT_MODEL})")
-    add("--covariates", dest="values", **_checked("covariate_values", metavar="NAME=VALUE,..."),
-        default={}, help="for a model that needs them, such as age=74,sex=F")
+
 
 
 def _model(add: Add) -> None:
@@ -177,6 +180,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[Add], None]]]] = {
                  (_model, _cohort, _source, _reading, _running)),
     "explain": ("map what a model rests on, over a cohort's patients",
                 (_model, _cohort, _source, _baseline, _reading, _running)),
+    "norms": ("make norms from your own healthy controls", (_cohort, _reading, _running)),
     "simulate": ("write a simulated cohort with a planted atrophy", (_simulation, _running)),
     "models": ("describe the bundled models", ()),
 }

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from HippoADLib.cli.printing import TextPrinter
-from HippoADLib.results import wording
+from HippoADLib.results import files, wording
 from HippoADLib.workflows.options import Options
 
 
@@ -88,6 +88,16 @@ def _explain(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     )
 
 
+def _norms(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.norms import norms
+
+    study = norms(
+        given.cohort, given.out, _selection(given), options, given.cache, listener=printer
+    )
+    printer.note(f"Use them with --norms {given.out.absolute() / files.NORMS}")
+    return printer.study(study, given.out)
+
+
 def _simulate(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.simulate import simulate
 
@@ -123,5 +133,6 @@ COMMANDS: dict[str, Callable[[Namespace, Options, TextPrinter], bool]] = {
     "train": _train,
     "evaluate": _evaluate,
     "explain": _explain,
+    "norms": _norms,
     "simulate": _simulate,
 }

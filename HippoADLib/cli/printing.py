@@ -9,7 +9,7 @@ from typing import Any
 
 from HippoADLib.errors import TableError
 from HippoADLib.execution.listener import Listener
-from HippoADLib.results import files, wording
+from HippoADLib.results import files, norm_wording, wording
 from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import Result
 from HippoADLib.results.study import Study
@@ -57,7 +57,7 @@ class TextPrinter(Listener):
         parts += [
             f"score {p['score']:.2f} ({labelled_name(p['model'])})" for p in result.predictions
         ]
-        print(f"{result.id}: {', '.join(parts) or 'done'}. {result.message}".rstrip(), flush=True)
+        print(f"{result.id}: {'; '.join(parts) or 'done'}. {result.message}".rstrip(), flush=True)
 
     def error(self, error: Exception) -> None:
         if isinstance(error, TableError) and len(error.problems) > 1:
@@ -83,6 +83,8 @@ class TextPrinter(Listener):
         return study.complete
 
     def _summarise(self, done: Sequence[Result], count: int, out: Path) -> None:
+        for sentence in dict.fromkeys(map(norm_wording.reference_sentence, done)):
+            print(sentence)
         for prediction in done[0].predictions:
             own = [f"{wording.score_sentence(prediction)}."] if count == 1 else []
             print("", *own, *wording.model_sentences(prediction["model"]), sep="\n")

@@ -22,10 +22,11 @@ def key_of(*parts: object) -> str:
 def code_key() -> str:
     """Of every source file and resource, so that no list of them can go out of date.
 
-    A model is left out: it is hashed by the run that uses it.
+    Models and norms are left out: the run that uses one hashes it.
     """
     sources = Path(HippoADLib.__file__).parent.rglob("*.py")
-    bundled = (path for path in resources.ROOT.rglob("[!.]*.*") if path.parent != resources.MODELS)
+    chosen = (resources.MODELS, resources.NORMS.parent)
+    bundled = (path for path in resources.ROOT.rglob("[!.]*.*") if path.parent not in chosen)
     return key_of(sorted(map(files.digest, (*sources, *bundled))), versions())
 
 

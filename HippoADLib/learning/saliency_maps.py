@@ -12,6 +12,7 @@ from HippoADLib.imaging.resampling import resample, sample, smooth
 from HippoADLib.imaging.template import Side
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.surfaces.mesh import neighbour_mean
+from HippoADLib.surfaces.regions import ZONES, vertex_zones
 from HippoADLib.surfaces.template_mesh import PARTS, load_template_mesh
 
 # Attributions of single voxels and vertices are speckled. Both of these blur by about 1 mm.
@@ -55,15 +56,15 @@ class BoxMap:
         return np.stack([self.image(side).data.ravel() for side in self.recipe.sides])
 
     def shares(self) -> dict[str, dict[str, float]]:
-        """An ROI's parts count only the hippocampus; the others are zero far from it."""
-        template, weights = load_template_mesh(), np.abs(self.values).sum(0).ravel()
-        part = template.part[cKDTree(template.fine.vertices).query(self.places())[1]]
+        """An ROI's parts and zones count only the hippocampus; the others are zero far from it."""
+        weights = np.abs(self.values).sum(0).ravel()
+        nearest = cKDTree(load_template_mesh().fine.vertices).query(self.places())[1]
         if REPRESENTATIONS[self.recipe.representation].uses_outline:
-            return {"parts": _shares(PARTS, part, weights)}
+            return _surface_shares(nearest, weights)
         names, structure = tuple(STRUCTURES), structures_in(self.recipe.box).ravel()
         inside = structure == names.index("hippocampus")
         return {
-            "parts": _shares(PARTS, part, weights * inside),
+            **_surface_shares(nearest[inside], weights[inside]),
             "structures": _shares(names, structure, weights),
         }
 
@@ -97,7 +98,7 @@ class SurfaceMap:
         return np.asarray(values.T)
 
     def shares(self) -> dict[str, dict[str, float]]:
-        return {"parts": _shares(PARTS, load_template_mesh().part, np.abs(self.values).sum(0))}
+        return _surface_shares(np.arange(self.values.shape[1]), np.abs(self.values).sum(0))
 
 
 SaliencyMap = BoxMap | SurfaceMap
@@ -118,6 +119,14 @@ def as_map(recipe: Recipe, attributions: Array, vertices: Array) -> SaliencyMap 
 def peak_mm(saliency: SaliencyMap) -> Array:
     """Where the sides together raise the logit most, on the left of the template."""
     return np.asarray(saliency.places()[saliency.shown().sum(0).argmax()])
+
+
+def _surface_shares(vertices: Array, weights: Array) -> dict[str, dict[str, float]]:
+    """Each weight counts for the part and the zone of its vertex of the template."""
+    return {
+        "parts": _shares(PARTS, load_template_mesh().part[vertices], weights),
+        "zones": _shares(ZONES, vertex_zones()[vertices], weights),
+    }
 
 
 def _shares(names: tuple[str, ...], regions: Array, weights: Array) -> dict[str, float]:

@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from HippoADLib import resources
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import HippoADError
 from HippoADLib.pipeline.loaded_models import ModelFile
@@ -34,6 +35,8 @@ def _as_asked(entry: Entry, request: Request) -> dict[str, Any]:
     """A bundled model is kept by its name, since HippoAD may be installed elsewhere later."""
     paths = {"image": entry.source, "segmentation": entry.segmentation and str(entry.segmentation)}
     asked: dict[str, Any] = {"entry": asdict(entry) | paths}
+    if request.norms != resources.NORMS:
+        asked["norms"] = str(request.norms)
     if request.scoring:
         names = {path: name for name, path in bundled_models().items()}
         models = [[names.get(m.path, str(m.path)), m.digest] for m in request.scoring.models]
@@ -54,7 +57,10 @@ def asked_request(result: Result) -> Request:
     scoring = None
     if stored := result.asked.get("scoring"):
         scoring = Scoring(**stored | {"models": tuple(_same_model(*m) for m in stored["models"])})
-    return Request("images" in result.keys, recipe, scoring)
+    norms = Path(result.asked.get("norms", resources.NORMS))
+    if not norms.is_file():
+        raise HippoADError("the batch's norms are not there", "Put them back", norms)
+    return Request(norms, "images" in result.keys, recipe, scoring)
 
 
 def _same_model(name_or_path: str, digest: str) -> ModelFile:

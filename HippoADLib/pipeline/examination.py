@@ -77,7 +77,7 @@ def examine(entry: Entry, device: str, progress: Progress = SILENT.step) -> Exam
                 segmentation = with_origin(given, built_in, grid, entry.segmentation_source)
             outlines = segmentation.outlines
             whole = tuple(side for side, outline in outlines.items() if is_whole(scan, outline))
-            subject = Subject(stored, scan, segmentation, whole)
+            subject = Subject(stored, scan, segmentation, whole, read.dicom)
             for outline in outlines.values():
                 checklist.require(outline_checks(scan, outline))
     except RefusalError as refusal:

@@ -4,11 +4,13 @@ import logging
 
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import HippoADError, out_of_memory
+from HippoADLib.pipeline.person import person_in
 from HippoADLib.results.result import Result
 
 
 def failed(entry: Entry, scan_id: str, error: Exception) -> Result:
-    return Result(scan_id, entry.source, "failed", str(explained(error, entry)), entry.name)
+    texts, columns = (str(explained(error, entry)), entry.name), dict(entry.columns)
+    return Result(scan_id, entry.source, "failed", *texts, person=person_in(entry), columns=columns)
 
 
 def explained(error: Exception, entry: Entry) -> HippoADError:

@@ -19,13 +19,15 @@ class ModelFile:
 
     path: Path
     digest: str
+    covariates: tuple[str, ...]
 
     @classmethod
     def of(cls, name_or_path: str | Path) -> "ModelFile":
         path = model_path(name_or_path)
         verify_checksum(path)
+        covariates = tuple(read_header(path)["covariates"])
         with reading(path):
-            return cls(path, files.digest(path))
+            return cls(path, files.digest(path), covariates)
 
     @property
     def header(self) -> dict[str, Any]:

@@ -7,6 +7,10 @@ from typing import cast
 from HippoADLib.catalogue.measurements import Column, columns
 from HippoADLib.imaging.template import SIDES, Side
 from HippoADLib.representations.subject import Subject
+from HippoADLib.surfaces.template_mesh import PARTS
+
+# Over the head-size factor, this follows the intracranial volume that DLMUSE finds in IXI.
+TEMPLATE_ICV_ML = 2090.0
 
 
 def measure(subject: Subject) -> dict[str, float | None]:
@@ -25,6 +29,35 @@ def volume_mm3(subject: Subject, side: Side) -> float | None:
     if side not in subject.whole:
         return None
     return subject.outline(side).template_mm3 / subject.scan.registration.head_size_factor
+
+
+def covered_mm3(subject: Subject, side: Side) -> float | None:
+    """What an aligned image holds of a hippocampus that it does not hold whole."""
+    if side in subject.whole or side not in subject.segmentation.outlines:
+        return None
+    return subject.outline(side).template_mm3
+
+
+def head_mm3(subject: Subject, side: Side) -> float | None:
+    return _part_mm3(subject, side, "head")
+
+
+def body_mm3(subject: Subject, side: Side) -> float | None:
+    return _part_mm3(subject, side, "body")
+
+
+def tail_mm3(subject: Subject, side: Side) -> float | None:
+    return _part_mm3(subject, side, "tail")
+
+
+def _part_mm3(subject: Subject, side: Side, part: str) -> float | None:
+    whole = volume_mm3(subject, side)
+    return whole and whole * float(subject.outline(side).part_shares[PARTS.index(part)])
+
+
+def icv_ml(subject: Subject) -> float | None:
+    factor = head_size_factor(subject)
+    return factor and TEMPLATE_ICV_ML / factor
 
 
 def normalised_mm3(subject: Subject, side: Side) -> float | None:

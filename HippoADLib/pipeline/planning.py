@@ -5,6 +5,7 @@ from pathlib import Path
 
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.pipeline.keys import subject_keys
+from HippoADLib.pipeline.person import with_earlier
 from HippoADLib.pipeline.request import Request
 from HippoADLib.results import files
 from HippoADLib.results.folder import changed_files, stored_result
@@ -48,10 +49,11 @@ class ScanJob:
 def plan_job(entry: Entry, request: Request, device: str, folder: Path, aside: Path) -> ScanJob:
     entry = with_stated_source(entry)
     keys = subject_keys(entry, device)
+    earlier = stored_result(folder)
+    if keys and earlier and earlier.keys.get("scan") == keys["scan"]:
+        entry = with_earlier(entry, earlier)
     keys |= request.keys(entry) if keys else {}
-    return _with_corrections(
-        ScanJob(entry, request, device, folder, aside, keys, stored_result(folder))
-    )
+    return _with_corrections(ScanJob(entry, request, device, folder, aside, keys, earlier))
 
 
 def with_stated_source(entry: Entry) -> Entry:

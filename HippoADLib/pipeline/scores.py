@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.imaging.reading import read_image
@@ -59,7 +61,16 @@ def score(
         outline = subject.outline(side)
         points = outline.mesh.vertices
         on_surface[side] = saliency.at(side, points, outline.nearest_vertices(points))
-    return Score(prediction, saliency.on(subject.stored, subject.scan.scan_to_template), on_surface)
+    overlay = saliency.on(subject.stored, subject.scan.scan_to_template)
+    shown = overlay.data if overlay else np.concatenate(list(on_surface.values()))
+    prediction["saliency"] |= {"unit": saliency.unit, "limit": _colour_limit(shown)}
+    return Score(prediction, overlay, on_surface)
+
+
+def _colour_limit(values: Array) -> float:
+    """Where the colours of its pictures end: all but the largest hundredth lie within it."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    return float(f"{np.percentile(sizes, 99):.2g}") if sizes.size else 1.0
 
 
 def stored_scores(folder: Path, result: Result, sides: tuple[Side, ...]) -> list[Score]:

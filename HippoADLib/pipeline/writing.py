@@ -25,12 +25,14 @@ from HippoADLib.pipeline.request import Request
 from HippoADLib.pipeline.scores import Score
 from HippoADLib.reports.pages import write_report
 from HippoADLib.reports.picture import write_picture
+from HippoADLib.reports.surface_picture import surface_picture
 from HippoADLib.representations.inputs import build_side
 from HippoADLib.representations.recipe import PAPER_BOX, Recipe
 from HippoADLib.representations.scalars import surface_scalars
 from HippoADLib.representations.shapes import drawn_points
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results import files
+from HippoADLib.results.colours import DEVIATION_LIMIT_Z
 from HippoADLib.results.result import Result
 from HippoADLib.segmentation.outline import LABELS
 from HippoADLib.surfaces.polydata import write_mesh, write_point_cloud
@@ -49,6 +51,8 @@ def as_result(
         scan_id,
         entry.source,
         name=entry.name,
+        person=analysis.person,
+        columns=dict(entry.columns),
         checks={each.name: each.as_json(refused=bool(refusal)) for each in findings},
         segmentation=_segmentation_record(subject, entry) if subject else {},
         versions=versions() | {"segmenter": files.digest(weights)[:12]},
@@ -61,7 +65,8 @@ def as_result(
     return replace(
         common,
         message=" ".join(analysis.remarks),
-        measurements=analysis.measurements,
+        measurements=analysis.measurements | analysis.comparison.scores,
+        norms=analysis.comparison.record,
         predictions=[each.prediction for each in analysis.scores],
         geometry=_geometry(analysis.examination.accepted(), entry),
         recipe={name: value for name, value in recipe.items() if name in WRITTEN_RECIPE},
@@ -81,10 +86,17 @@ def write_files(
         _write_saliency(subject, analysis.scores, folder)
         if request.save_images:
             _write_whole_images(subject, folder)
+        deviation = analysis.comparison.on_surface
+        if deviation:
+            z = {side: own[files.DEVIATION_Z] for side, own in deviation.items()}
+            meshes = {side: subject.outline(side).fitted for side in z}
+            picture = surface_picture(meshes, z, DEVIATION_LIMIT_Z)
+            (folder / files.DEVIATION_PICTURE).write_bytes(picture)
         if request.recipe:
             _write_boxes(subject, request.recipe, folder)
             for side in subject.whole:
-                scalars = surface_scalars(subject, side) | _saliency_scalars(analysis.scores, side)
+                scalars = surface_scalars(subject, side, deviation.get(side, {}))
+                scalars |= _saliency_scalars(analysis.scores, side)
                 _write_shapes(subject, side, request.recipe, scalars, folder)
     write_report(result, folder)
 
@@ -104,6 +116,7 @@ def _geometry(subject: Subject, entry: Entry) -> dict[str, Any]:
     scan = subject.scan
     geometry = {
         "aligned": scan.aligned,
+        "series": subject.dicom.series,
         "scan_affine": subject.stored.affine.tolist(),
         "scan_to_template": scan.scan_to_template.tolist(),
         "centres_mm": {
@@ -142,11 +155,16 @@ def _crop(subject: Subject) -> Image:
 
 def _write_saliency(subject: Subject, scores: Sequence[Score], folder: Path) -> None:
     for number, each in enumerate(scores, 1):
+        picture = folder / files.saliency_picture(number)
+        limit = each.prediction["saliency"].get("limit")
         if each.overlay:
             write_nrrd(each.overlay, folder / files.saliency_names(number)[0])
-    if scores and scores[0].overlay:
-        in_template = scores[0].overlay.moved(subject.scan.scan_to_template)
-        write_picture(subject, folder / files.SALIENCY_PICTURE, in_template)
+            write_picture(
+                subject, picture, each.overlay.moved(subject.scan.scan_to_template), limit
+            )
+        elif each.on_surface:
+            meshes = {side: subject.outline(side).mesh for side in each.on_surface}
+            picture.write_bytes(surface_picture(meshes, each.on_surface, limit))
 
 
 def _saliency_scalars(scores: Sequence[Score], side: Side) -> dict[str, Array]:

@@ -7,16 +7,18 @@ from pathlib import Path
 import jinja2
 
 from HippoADLib import resources
-from HippoADLib.catalogue.checks import label_of
+from HippoADLib.catalogue.checks import is_volume_check, label_of
+from HippoADLib.catalogue.measurements import SIDES
+from HippoADLib.reports.percentile_chart import percentile_chart
 from HippoADLib.reports.plots import line_plot, png_address
-from HippoADLib.results import files, wording
+from HippoADLib.results import files, norm_wording, wording
+from HippoADLib.results.colours import DEVIATION_LIMIT_Z, DIVERGING
 from HippoADLib.results.result import RESEARCH_USE, Result
 
 
 def write_report(result: Result, folder: Path) -> None:
     """One page that needs no other file."""
-    paths = (folder / name for name in (files.PICTURE, files.SALIENCY_PICTURE))
-    pictures = {path.name: png_address(path.read_bytes()) for path in paths if path.exists()}
+    pictures = {path.name: png_address(path.read_bytes()) for path in folder.glob("*.png")}
     (folder / files.REPORT).write_bytes(render("report.html", result=result, pictures=pictures))
 
 
@@ -30,22 +32,28 @@ def contact_sheet(results: Sequence[Result]) -> bytes:
 
 def render(name: str, **values: object) -> bytes:
     page = _environment().get_template(name)
-    text = page.render(
-        values,
-        files=files,
-        wording=wording,
-        notice=RESEARCH_USE,
-        line_plot=line_plot,
-        check_label=label_of,
-    )
-    return text.encode(errors="replace")
+    return page.render(values).encode(errors="replace")
 
 
 @cache
 def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resources.REPORTS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
+    environment.globals.update(
+        files=files,
+        wording=wording,
+        norm_wording=norm_wording,
+        notice=RESEARCH_USE,
+        sides=SIDES,
+        diverging=DIVERGING,
+        deviation_limit=DEVIATION_LIMIT_Z,
+        line_plot=line_plot,
+        percentile_chart=percentile_chart,
+        check_label=label_of,
+        is_volume_check=is_volume_check,
+    )
+    return environment

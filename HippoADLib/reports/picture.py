@@ -10,19 +10,24 @@ from scipy import ndimage
 from HippoADLib.imaging.image import Array, Grid, Image, scale_and_shift
 from HippoADLib.imaging.resampling import resample, sample
 from HippoADLib.imaging.template import SIDES, Side
+from HippoADLib.reports.surface_picture import diverging_colours
 from HippoADLib.representations.subject import Subject
-from HippoADLib.results.colours import DIVERGING, SIDE_COLOURS
+from HippoADLib.results.colours import SIDE_COLOURS
 
 PIXEL_MM = 0.4
 HEIGHT_MM = 64
 BOX_CENTRE_MM = np.array([0.0, -22.0, -14.0])
 
 
-def write_picture(subject: Subject, path: Path, saliency: Image | None = None) -> None:
+def write_picture(
+    subject: Subject, path: Path, saliency: Image | None = None, limit: float = 1.0
+) -> None:
     """Axial, coronal and each side's sagittal plane, through the middle of the outlines.
 
-    `saliency`, in the template's space, is drawn instead, through the middle of its weight.
+    `saliency`, in the template's space, is drawn instead, through the middle of its weight. Its
+    colours end at `limit`.
     """
+    saliency = saliency and saliency.with_data(saliency.data / limit)
     centres = {side: _centre(subject, side, saliency) for side in SIDES}
     middle = np.mean(list(centres.values()), axis=0)
     panels = [
@@ -67,7 +72,7 @@ def _panel(
         np.clip((values / white) ** 1.5 * 225, 0, 255).astype(np.uint8)[..., None], 3, axis=2
     )
     if saliency:
-        pixels = _tinted(pixels, np.rot90(resample(saliency, grid).data[..., 0]), saliency.data)
+        pixels = _tinted(pixels, np.rot90(resample(saliency, grid).data[..., 0]))
     for side, outline in () if saliency else subject.segmentation.outlines.items():
         inside = np.rot90(outline.mask(grid)[..., 0])
         pixels[inside & ~ndimage.binary_erosion(inside)] = SIDE_COLOURS[side]
@@ -80,9 +85,9 @@ def _panel(
     return np.asarray(picture)
 
 
-def _tinted(pixels: Array, values: Array, everywhere: Array) -> Array:
-    """The stronger a value is among all of them, the more opaque its colour."""
-    sizes = np.abs(everywhere[everywhere != 0])
-    shares = np.clip(values / (np.percentile(sizes, 99) if sizes.size else 1), -1, 1)[..., None]
-    colours = np.where(shares > 0, DIVERGING[-1], DIVERGING[0])
-    return np.asarray(pixels + 0.85 * np.abs(shares) * (colours - pixels), np.uint8)
+def _tinted(pixels: Array, shares: Array) -> Array:
+    """The colours of the colour bar, fading out toward 0."""
+    shares = shares.clip(-1, 1)
+    colours = diverging_colours(shares.ravel()).reshape(pixels.shape)
+    opacity = np.minimum(1.8 * np.abs(shares), 0.9)[..., None]
+    return np.asarray(pixels + opacity * (colours - pixels), np.uint8)

@@ -1,11 +1,12 @@
 """One person's scan, ready to build representations from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.image import Grid
 from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.template import Side
+from HippoADLib.imaging.volume import DicomFacts
 from HippoADLib.segmentation.outline import Outline, Segmentation
 
 
@@ -17,6 +18,7 @@ class Subject:
     scan: RegisteredScan
     segmentation: Segmentation
     whole: tuple[Side, ...]
+    dicom: DicomFacts = field(default_factory=DicomFacts)
 
     def outline(self, side: Side) -> Outline:
         if side not in self.segmentation.outlines:

@@ -3,6 +3,8 @@
 SIDE_COLOURS = {"left": (255, 176, 0), "right": (0, 190, 255)}
 # From the most negative value through zero to the most positive.
 DIVERGING = ((20, 70, 190), (110, 170, 240), (255, 255, 255), (250, 150, 80), (190, 20, 20))
+# Where those colours end on a deviation map, so that a healthy surface is pale.
+DEVIATION_LIMIT_Z = 4.0
 NOT_SEEN = (115, 115, 115)
 # For the lines of a plot (Okabe and Ito).
 LINES = (

@@ -10,7 +10,7 @@ RESULT = "result.json"
 LABELS = "hippocampus.nii.gz"
 TRANSFORM = "scan_to_template.tfm"
 PICTURE = "outline.png"
-SALIENCY_PICTURE = "saliency.png"
+DEVIATION_PICTURE = "deviation.png"
 CROP = "t1_crop.nrrd"
 REPORT = "report.html"
 REVIEW = "review.json"
@@ -31,12 +31,15 @@ TRAINED_ON = "trained_on.json"
 TRAINED_ON_ANATOMY = "trained_on.safetensors"
 STUDY = "study.json"
 SHARES = "saliency.json"
+NORMS = "norms.safetensors"
 COHORT = "cohort.csv"
 CACHE = "cache"
 SCENES = "scenes"
 
 # Windows refuses to replace a file that is open, as it is for a moment when a process reads it.
 REPLACE_WAITS_S = (0.01, 0.05, 0.2, 0.5)
+# Arrays in the files of the surfaces.
+DEVIATION, DEVIATION_Z = "Deviation", "Deviation_z"
 
 
 def representation_file(name: str, side: str, in_box: bool = False) -> str:
@@ -47,6 +50,10 @@ def saliency_names(model_number: int) -> tuple[str, str]:
     """The overlay's file and the surfaces' scalar for the first, second, ... model."""
     ending = "" if model_number == 1 else f"_{model_number}"
     return f"saliency{ending}.nrrd", f"Saliency{ending}"
+
+
+def saliency_picture(model_number: int) -> str:
+    return saliency_names(model_number)[0].replace(".nrrd", ".png")
 
 
 def digest(path: Path) -> str:

@@ -12,14 +12,14 @@ from HippoADLib.errors import UnreadableError
 from HippoADLib.results import files, review
 from HippoADLib.results.result import Result, read_result
 from HippoADLib.results.summaries import write_summaries
-from HippoADLib.results.table import as_row, read_table, results_table
+from HippoADLib.results.table import as_row, read_table, results_table, standard_columns
 
 
 def folder_results(out: Path, latest: Sequence[Result] = ()) -> list[Result]:
     """Every scan's. Those of the `latest` run take its order, among the places that they had."""
     rows, inputs = _listed(out), {result.input for result in latest}
     found = {
-        row["id"]: Result(row["id"], row["input"], "failed", row["message"], row["name"])
+        row["id"]: _failed(row)
         for row in rows
         if row["status"] == "failed" and row["input"] not in inputs
     }
@@ -69,6 +69,14 @@ def withdraw_table(out: Path) -> None:
 def _listed(out: Path) -> list[dict[str, str]]:
     tables = (out / name for name in (files.TABLE, files.WITHDRAWN_TABLE))
     return next((read_table(path) for path in tables if path.exists()), [])
+
+
+def _failed(row: dict[str, str]) -> Result:
+    """A scan that failed has no folder, so its row is all that is known of it."""
+    person = {name: row[name] for name in ("age", "sex") if row[name]}
+    own = {name: cell for name, cell in row.items() if cell and name not in standard_columns()}
+    texts = (row["message"], row["name"])
+    return Result(row["id"], row["input"], "failed", *texts, person=person, columns=own)
 
 
 def _stored(folder: Path) -> Result:

@@ -33,6 +33,9 @@ class Result:
     geometry: dict[str, Any] = field(default_factory=dict)
     recipe: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+    person: dict[str, Any] = field(default_factory=dict)
+    norms: dict[str, Any] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     key: str = ""
     keys: dict[str, str] = field(default_factory=dict)

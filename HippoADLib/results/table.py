@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,23 +15,35 @@ from HippoADLib.results.result import RISK_YEARS, Result
 
 _STATUS = ("id", "input", "status", "message")
 _RISKS = [f"risk_{years}y" for years in RISK_YEARS]
+_OF_A_MODEL = re.compile(rf"(score|model|{'|'.join(_RISKS)})(_\d+)?")
 _FORMULA_STARTS = tuple("=+-@")
 
 
 def standard_columns() -> list[str]:
     """Those that every results.csv has, in order."""
     measured = list(measurements.columns())
+    headlines = [column for column in measured if column.measurement.headline]
+    others = [column for column in measured if column not in headlines]
     return [
         *_STATUS,
-        *(column.name for column in measured if column.measurement.headline),
-        *("score", "model"),
-        *(column.name for column in measured if not column.measurement.headline),
-        *("segmentation_source", "segmenter", "corrected", "name", review.COLUMN),
+        *(column.name for column in headlines),
+        *("score", "model", "age", "sex"),
+        *_rank_columns(headlines),
+        *(column.name for column in others),
+        *_rank_columns(others),
+        *("segmentation_source", "segmenter", "corrected", "series", "name", review.COLUMN),
     ]
 
 
+def _rank_columns(columns: Sequence[measurements.Column]) -> list[str]:
+    normed = (column for column in columns if column.measurement.norm)
+    return [name for column in normed for name in (column.z, column.percentile)]
+
+
 def results_table(rows: Sequence[Mapping[str, object]]) -> bytes:
-    return csv_bytes(rows, standard_columns())
+    """The models' further columns follow the standard ones, and the input table's come last."""
+    of_models = (name for row in rows for name in row if _OF_A_MODEL.fullmatch(name))
+    return csv_bytes(rows, [*standard_columns(), *of_models])
 
 
 def read_table(path: Path) -> list[dict[str, str]]:
@@ -68,10 +81,23 @@ def as_row(result: Result) -> dict[str, object]:
     return {
         **row,
         **result.measurements,
+        "age": result.person.get("age"),
+        "sex": result.person.get("sex"),
+        "series": result.geometry.get("series"),
         "segmentation_source": result.segmentation.get("source"),
         "segmenter": result.segmentation.get("segmenter"),
         "corrected": "yes" if result.segmentation.get("corrected") else "",
         "name": result.name,
+        **_own_columns(result),
+    }
+
+
+def _own_columns(result: Result) -> dict[str, str]:
+    """The input table's. One that has a name of ours gets `input_` before it."""
+    ours = standard_columns() if result.columns else []
+    return {
+        f"input_{name}" if name in ours or _OF_A_MODEL.fullmatch(name) else name: cell
+        for name, cell in result.columns.items()
     }
 
 

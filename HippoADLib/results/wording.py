@@ -1,17 +1,32 @@
 """How a result is put into words, the same in the panel, the report and the terminal."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from HippoADLib.catalogue import measurements
 from HippoADLib.catalogue.tasks import METRIC_LABELS, TASKS
 from HippoADLib.results.card import beats_chance, interval, labelled_name
+from HippoADLib.results.norm_wording import LOW_PERCENTILE, ordinal
 from HippoADLib.results.result import RESEARCH_USE, RISK_YEARS, Result
 
 SIMULATED = "TRAINED ON SIMULATED DATA: its scores say nothing about real people."
 AT_CHANCE = "NOT SHOWN TO BEAT CHANCE: rely on neither its scores nor its saliency."
 SIMULATED_COHORT = "THIS COHORT IS SIMULATED."
 WARNINGS = (SIMULATED, AT_CHANCE, SIMULATED_COHORT)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A measurement in words. `rank` is its percentile, such as "12th", if it has one."""
+
+    value: str = ""
+    rank: str = ""
+    is_low: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.value}, {self.rank} percentile" if self.rank else self.value
 
 
 def measurement_rows(result: Result) -> list[tuple[str, str]]:
@@ -22,12 +37,49 @@ def headline_rows(result: Result) -> list[tuple[str, str]]:
     return _rows(result, (each for each in measurements.columns() if each.measurement.headline))
 
 
+def whole_scan_rows(result: Result) -> list[tuple[str, str]]:
+    return _rows(result, (each for each in measurements.columns() if not each.side))
+
+
+def measurement_table(result: Result) -> list[tuple[str, list[Figure]]]:
+    """A row for each measurement that has sides: its label, then the left and the right."""
+    rows: dict[str, list[Figure]] = {}
+    for column in measurements.columns():
+        if column.side:
+            label = column.measurement.label.format(side="").strip(", ").capitalize()
+            rows.setdefault(label, []).append(_figure(result, column))
+    return [(label, pair) for label, pair in rows.items() if any(each.value for each in pair)]
+
+
 def _rows(result: Result, columns: Iterable[measurements.Column]) -> list[tuple[str, str]]:
-    return [
-        (column.label, column.measurement.shown.format(value))
-        for column in columns
-        if (value := result.measurements.get(column.name)) is not None
-    ]
+    figures = ((column.label, _figure(result, column)) for column in columns)
+    return [(label, str(figure)) for label, figure in figures if figure.value]
+
+
+def _figure(result: Result, column: measurements.Column) -> Figure:
+    value, percentile = (result.measurements.get(n) for n in (column.name, column.percentile))
+    if value is None:
+        return Figure()
+    shown = column.measurement.shown.format(value)
+    if percentile is None:
+        return Figure(shown)
+    return Figure(shown, ordinal(percentile), percentile < LOW_PERCENTILE)
+
+
+def scan_sentence(result: Result) -> str:
+    if not result.geometry:
+        return ""
+    axes = list(zip(*result.geometry["scan_affine"][:3], strict=True))[:3]
+    voxels = " by ".join(f"{math.hypot(*axis):.2g}" for axis in axes)
+    series = result.geometry.get("series")
+    return f"Voxels of {voxels} mm{'' if series is None else f', DICOM series {series}'}."
+
+
+def limits_phrase(check: dict[str, Any]) -> str:
+    low, high = check["low"], check["high"]
+    if low is None or high is None:
+        return f"at most {high:g}" if low is None else f"at least {low:g}"
+    return f"from {low:g} to {high:g}"
 
 
 def figure_rows(result: Result) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from HippoADLib.imaging.template import Side, to_left
 from HippoADLib.segmentation.cleaning import main_piece
 from HippoADLib.surfaces.fitting import Pose, fit_template, pose_template
 from HippoADLib.surfaces.mesh import Mesh
+from HippoADLib.surfaces.regions import part_shares
 from HippoADLib.surfaces.template_mesh import TOPOLOGY
 
 # FreeSurfer's numbers, which FIRST, FastSurfer and SynthSeg share.
@@ -74,6 +75,11 @@ class Outline:
     @cached_property
     def pose(self) -> Pose:
         return pose_template(self.share.moved(to_left(self.side)))
+
+    @cached_property
+    def part_shares(self) -> Array:
+        """Of the head, the body and the tail. They add up to 1."""
+        return part_shares(self.share.moved(to_left(self.side)), self.pose.vertices)
 
     @cached_property
     def fitted(self) -> Mesh:

@@ -9,9 +9,9 @@ from HippoADLib.imaging.image import Array, transform_points
 from HippoADLib.surfaces.mesh import Mesh, dot, neighbour_mean, rigid_alignment, unit
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 
-# A blur of about 2.5 mm. Folds differ from person to person, and without it they would hide a loss
+# A blur of about 3 mm. Folds differ from person to person, and without it they would hide a loss
 # of tissue; with much more, a loss would look shallower than it is.
-SMOOTHINGS = 16
+SMOOTHINGS = 24
 
 
 def mean_shapes(shapes: Array) -> Array:

@@ -25,12 +25,13 @@ from HippoADLib.study.participants import Participants
 from HippoADLib.study.scoring import Example, in_chunks
 from HippoADLib.study.workspace import Workspace
 from HippoADLib.surfaces.polydata import write_mesh
+from HippoADLib.surfaces.regions import vertex_zones
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 
 CHUNK_SCANS = 10
 OVERLAY, SCALAR = files.saliency_names(1)
 MAPS = (files.SHARES, OVERLAY, *(files.representation_file("mesh", side) for side in SIDES))
-_REGIONS = {"parts": "Part of the hippocampus", "structures": "Structure"}
+_REGIONS = {"parts": "Part of the hippocampus", "zones": "Zone", "structures": "Structure"}
 
 
 def explain_model(file: ModelFile, group: Participants, baseline: str, space: Workspace) -> Study:
@@ -94,7 +95,7 @@ def _maps(saliency: SaliencyMap, out: Path) -> tuple[dict[str, bytes], str]:
         if overlay:
             write_nrrd(overlay, draft / OVERLAY)
         for side, mesh in meshes.items():
-            scalars = {SCALAR: values[side], "Part": template.part}
+            scalars = {SCALAR: values[side], "Part": template.part, "Zone": vertex_zones()}
             write_mesh(mesh, scalars, draft / files.representation_file("mesh", side))
         contents = {path.name: path.read_bytes() for path in sorted(draft.iterdir())}
     return contents, saliency_picture(meshes, values, overlay, peak_mm(saliency), saliency.unit)

@@ -14,7 +14,7 @@ from HippoADLib.pipeline.request import Request
 from HippoADLib.representations.inputs import build_input
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.results.result import Result
-from HippoADLib.workflows.inputs import compute_of, scans_of
+from HippoADLib.workflows.inputs import compute_of, norms_of, scans_of
 from HippoADLib.workflows.options import AnyPath, Options
 from HippoADLib.workflows.validation import validated
 
@@ -28,7 +28,7 @@ def extract(
     listener: Listener = SILENT,
 ) -> list[Result]:
     """Segment each scan, and write all five representations of both sides into `out`."""
-    request = Request(options.save_images, validated(recipe))
+    request = Request(norms_of(options), options.save_images, validated(recipe))
     return run_batch(scans_of(scans, options), Path(out), request, compute_of(options), listener)
 
 

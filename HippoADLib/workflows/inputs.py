@@ -6,6 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from HippoADLib import resources
 from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.cohort.cohort import Cohort, Selection, read_cohort
 from HippoADLib.cohort.entry import Entry
@@ -13,6 +14,8 @@ from HippoADLib.cohort.inputs import list_scans
 from HippoADLib.errors import HippoADError, UsageError
 from HippoADLib.execution.listener import Listener
 from HippoADLib.execution.workers import Compute
+from HippoADLib.pipeline.person import with_entered
+from HippoADLib.results import files
 from HippoADLib.results.result import BUILT_IN
 from HippoADLib.workflows.options import AnyPath, Options
 from HippoADLib.workflows.validation import validated
@@ -24,6 +27,17 @@ PERSONAL_COVARIATES = ("age", "sex")
 
 def compute_of(options: Options) -> Compute:
     return Compute(options.jobs, options.scheduler, options.device)
+
+
+def norms_of(options: Options) -> Path:
+    """The file that the option names, or that lies in the folder that it names."""
+    if options.norms is None:
+        return resources.NORMS
+    from HippoADLib.statistics.norms_file import load_norms
+
+    path = (options.norms / files.NORMS if options.norms.is_dir() else options.norms).absolute()
+    load_norms(path)  # so that a wrong file is named once, and not for each scan
+    return path
 
 
 def scans_of(
@@ -61,7 +75,7 @@ def cohort_of(
 def with_options(entry: Entry, options: Options) -> Entry:
     """With absolute paths, since a worker need not share this process's folder."""
     return replace(
-        entry,
+        with_entered(entry, options.covariates),
         image=Path(entry.source),
         segmentation=entry.segmentation and entry.segmentation.absolute(),
         segmentation_source=BUILT_IN if options.corrected else entry.segmentation_source,

@@ -31,6 +31,7 @@ class Options:
     scheduler: str = ""
     corrected: bool = False
     segmenter: int | None = None
+    norms: Path | None = None
 
     def __post_init__(self) -> None:
         standardise(self, covariates="covariate_values")

@@ -12,7 +12,7 @@ from HippoADLib.pipeline.loaded_models import ModelFile
 from HippoADLib.pipeline.request import Request, Scoring
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.results.result import Result
-from HippoADLib.workflows.inputs import compute_of, scans_of
+from HippoADLib.workflows.inputs import compute_of, norms_of, scans_of
 from HippoADLib.workflows.options import AnyPath, Options
 from HippoADLib.workflows.validation import checked
 
@@ -37,6 +37,6 @@ def predict(
     scoring = Scoring(chosen, any_source, checked("baseline", baseline))
     if options.segmenter is None:
         options = replace(options, segmenter=max(m.header["recipe"]["segmenter"] for m in chosen))
-    entries = scans_of(scans, options, [name for m in chosen for name in m.header["covariates"]])
-    request = Request(options.save_images, Recipe(), scoring)
+    entries = scans_of(scans, options, [name for m in chosen for name in m.covariates])
+    request = Request(norms_of(options), options.save_images, Recipe(), scoring)
     return run_batch(entries, Path(out), request, compute_of(options), listener)

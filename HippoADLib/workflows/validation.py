@@ -126,6 +126,7 @@ RULES: dict[str, Rule] = {
     "jobs": _whole(1),
     "mci": _one_of(choices.MCI),
     "networks": _some_of(tuple(NETWORK_LABELS)),
+    "norms": Path,
     "point_count": _whole(1, choices.MAX_POINTS),
     "preset": _one_of(choices.PRESETS),
     "rate": _number(1e-9, 1),
