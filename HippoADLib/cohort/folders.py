@@ -17,6 +17,10 @@ _NOBODY = re.compile(
     r"out(puts?)?|reports?|tmp|temp|ses-.*",
     re.IGNORECASE,
 )
+# Archives and images that may well hold a person's scan.
+_UNREAD_SUFFIX = re.compile(r"\.(rar|7z|tar|tgz|tar\.gz|vmr|gipl|fdf|nii\.\w+)$", re.IGNORECASE)
+# One person's folder may have two with scans, as of a T1 and its repeat.
+MIN_PEOPLE_IN_SUBFOLDER = 3
 
 
 def find_scans(folder: Path, deep: bool = False) -> list[Path]:
@@ -28,24 +32,28 @@ def without_scans(top: Path, scans: Sequence[Path]) -> list[Path]:
     """The folders and files that stand among the people's, and in which no scan was found."""
     taken = {path for scan in scans for path in (scan, *scan.parents)}
     holders = {path.parent for path in taken if top in path.parents}
-    found = []
-    for folder in holders:
-        beside = [child for child in children(folder) if child in taken]
-        stems = {_stem(child) for child in beside if split_suffix(child.name)[1]}
-        patterns = {_pattern(child.name) for child in beside if child.is_dir()}
-        for child in subfolders(folder):
-            person = _pattern(child.name) in patterns or (
-                folder == top and patterns and children(child, hidden=True)
-            )
-            if person and child not in taken and not _NOBODY.fullmatch(child.name):
-                found.append(child)
-        patterns = set(map(_pattern, stems))
-        for child in children(folder):
-            unknown = not (split_suffix(child.name)[1] or is_document(child.name) or child.is_dir())
-            if unknown and _stem(child) not in stems and _pattern(_stem(child)) in patterns:
-                found.append(child)
+    found = [path for folder in holders for path in _passed_over(folder, taken, folder == top)]
     whole = set(scans)  # an examination's folder may hold anything
     return sorted(path for path in found if whole.isdisjoint(path.parents))
+
+
+def _passed_over(folder: Path, taken: set[Path], is_top: bool) -> Iterator[Path]:
+    """Of the folder's own children. `taken` are the scans and the folders above them."""
+    beside = [child for child in children(folder) if child in taken]
+    folders = [child.name for child in beside if child.is_dir()]
+    names = {*folders, *(_stem(child) for child in beside if split_suffix(child.name)[1])}
+    patterns = set(map(_pattern, names))
+    # Where people's names follow no pattern, any folder with something in it may be a person's.
+    of_people = len(folders) >= (1 if is_top else MIN_PEOPLE_IN_SUBFOLDER)
+    for child in subfolders(folder):
+        person = _pattern(child.name) in patterns or (of_people and children(child, hidden=True))
+        if person and child not in taken and not _NOBODY.fullmatch(child.name):
+            yield child
+    for child in children(folder):
+        known = split_suffix(child.name)[1] or is_document(child.name) or child.is_dir()
+        person = _pattern(_stem(child)) in patterns or _UNREAD_SUFFIX.search(child.name)
+        if person and not known and child not in taken and _stem(child) not in names:
+            yield child
 
 
 def name_of(image: Path, top: Path | None = None) -> str:

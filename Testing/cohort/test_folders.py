@@ -67,6 +67,8 @@ def test_bids_tables_give_each_scan_its_age_and_sex(tmp_path):
         ("p1.nii p1.json p2.vmr p3.hdr p4.zip readme", "p1 p3 p4 p2.vmr"),
         ("template.nii p1/t1.nii", "p1_t1 template"),
         ("imagesTr/p1.nii labelsTr/p1.nii", "imagesTr_p1"),
+        ("ann.nii bob.rar p1.nii p2/t1.vmr", "ann p1 bob.rar p2"),
+        ("a/ann/t1.nii a/bob/t1.nii a/cy/t1.nii a/di/t1.vmr", "a_ann_t1 a_bob_t1 a_cy_t1 a_di"),
         ("t1.nii spm/c1t1.nii", "t1"),
         ("sub-a/anat/sub-a_UNIT1.nii sub-b/func/sub-b_bold.nii", "sub-a_UNIT1 sub-b"),
         ("anat/sub-a_ce-gad_T1w.nii anat/sub-a_T1w.nii anat/sub-a_part-phase_T1w.nii", "sub-a_T1w"),
