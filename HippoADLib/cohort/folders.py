@@ -51,8 +51,8 @@ def _passed_over(folder: Path, taken: set[Path], is_top: bool) -> Iterator[Path]
             yield child
     for child in children(folder):
         known = split_suffix(child.name)[1] or is_document(child.name) or child.is_dir()
-        person = _pattern(_stem(child)) in patterns or _UNREAD_SUFFIX.search(child.name)
-        if person and not known and child not in taken and _stem(child) not in names:
+        scan = _pattern(_stem(child)) in patterns or _UNREAD_SUFFIX.search(child.name)
+        if scan and not known and child not in taken and _stem(child) not in names:
             yield child
 
 
