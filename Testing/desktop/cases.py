@@ -18,6 +18,7 @@ from HippoADLib.results.table import read_table
 from Testing.desktop.steps import (
     STORED_RESULT,
     assert_fills_the_plot,
+    assert_has_percentiles,
     assert_only_shown,
     column,
     layers,
@@ -55,12 +56,13 @@ def another_scan_brings_its_own_curve_and_inputs(app):
     ui, (first, second) = app.ui, two_people(app)
     assert_only_shown(app, second)
     ui.outlineSelector.setCurrentNode(second.part("segmentation"))
-    ui.covariatesEdit.text = "age=81"
+    ui.covariatesEdit.text, ui.ageEdit.text, ui.sexMenu.currentText = "age=81", "81", "M"
     ui.scanSelector.setCurrentNode(first.scan)
     assert_only_shown(app, first)
     assert app.chart.GetTitle().startswith(first.scan.GetName())
     ui.outlineSelector.setCurrentNode(second.part("segmentation"))
     assert (ui.outlineSelector.currentNode(), ui.covariatesEdit.text) == (None, "")
+    assert (ui.ageEdit.text, ui.sexMenu.currentText) == ("", "")
     ui.scanSelector.setCurrentNode(second.scan)
     assert_only_shown(app, second)
     assert ui.covariatesEdit.text == "age=81"
@@ -94,6 +96,8 @@ def deleting_what_is_chosen_chooses_nothing_else(app):
 def every_edit_is_measured(app):
     ui = app.ui
     case = open_results(app, (app.batch_results() / "first").rename(app.folder / "first"))
+    assert "enter the age" in ui.resultLabel.text
+    ui.ageEdit.text, ui.sexMenu.currentText = "74,5", "F"
     outline, volumes = case.part("segmentation"), []
     left = outline.GetSegmentation().GetSegmentIdBySegmentName("Left hippocampus")
     for _ in range(2):
@@ -106,6 +110,7 @@ def every_edit_is_measured(app):
         assert abs(case.result.measurements["left_mm3"] - volumes[-1]) < 2
     assert volumes[0] > volumes[1] + 5
     assert slicer.util.getNodesByClass("vtkMRMLSegmentationNode") == [outline]
+    assert_has_percentiles(app, age=74.5)
 
     ui.outlineSelector.setCurrentNode(None)
     press(app, ui, ui.applyButton)

@@ -63,7 +63,7 @@ def assert_only_shown(app, case):
     assert app.ui.resultSection.visible == bool(case and case.result)
     if case:
         assert background is scan
-        assert app.chart is case.part("outlook")
+        assert app.chart in (case.charts or [None])
     if case and case.result:
         assert case.part("segmentation") in drawn
         assert f"{case.result.measurements['left_mm3']:,.0f} mm" in app.ui.resultLabel.text
@@ -92,3 +92,18 @@ def assert_population_is_nobodys(app):
         assert shown_case(app) is None
     shown = (node for node in result_nodes() if node.IsA("vtkMRMLModelNode"))
     assert {scan_of(node) for node in shown if node.GetDisplayVisibility()} == {template}
+
+
+def assert_has_percentiles(app, age):
+    """In the panel, as each side's chart with this person on it, and on the whole surface."""
+    ui, case = app.ui, shown_case(app)
+    assert case.result.person["age"] == age and "percentile" in ui.resultLabel.text
+    for index, side in reversed(list(enumerate(("left", "right")))):
+        ui.plotChoice.currentIndex = index
+        assert side in app.chart.GetTitle()
+        point = app.chart.GetNthPlotSeriesNode(app.chart.GetNumberOfPlotSeriesNodes() - 1)
+        drawn = [slicer.util.arrayFromTableColumn(point.GetTableNode(), axis)[0] for axis in "xy"]
+        assert drawn == [age, case.result.measurements[f"{side}_mm3"]]
+        assert_fills_the_plot(app)
+    assert ui.colouringBox.currentText == "Deviation"
+    assert case.part("mesh_left").GetDisplayNode().GetActiveScalarName() == "Deviation_z"

@@ -9,6 +9,7 @@ from HippoADLib import resources
 from HippoADLib.results import files
 from Testing.desktop.steps import (
     assert_fills_the_plot,
+    assert_has_percentiles,
     assert_only_shown,
     assert_population_is_nobodys,
     column,
@@ -28,6 +29,10 @@ def analyse_a_scan(app):
     app.answers.append(app.folder / "report.html")
     press(app, ui, ui.reportButton)
     assert app.opened[-1].endswith("report.html")
+    ui.ageEdit.text, ui.sexMenu.currentText = "30", "M"
+    press(app, ui, ui.applyButton)
+    assert_has_percentiles(app, age=30)
+    app.picture("percentiles")
 
 
 def review_a_folder(app):

@@ -80,7 +80,7 @@ def test_apply_puts_everything_on_the_scans_hippocampi(host, ui, sample, labels,
         "research use",
     ):
         assert words in ui.resultLabel.text
-    for words in ("OASIS-1", "Fit to the template", "Head-size factor"):
+    for words in ("OASIS-1", "Fit to the template", "Intracranial volume"):
         assert words in ui.detailsLabel.text and words not in ui.resultLabel.text
 
 

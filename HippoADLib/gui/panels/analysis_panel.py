@@ -92,7 +92,7 @@ class AnalysisPanel(BasePanel):
         ui.applyButton.enabled = bool(self._person.scan) and not self.busy
 
     def _options(self, command: str) -> dict[str, Any]:
-        options = self.form.options("aligned", "axes", "series", "device")
+        options = self.form.options("aligned", "axes", "series", "device", "norms")
         if command != "predict":
             return options
         if not self._models.ticked:
@@ -111,7 +111,7 @@ class AnalysisPanel(BasePanel):
         if case and (folder := batch_folder_of(case, person.outline)):
             self.logic.start_correction(case, folder, done)
         else:
-            options = self._options("predict") | self.form.options(*person_section.OPTIONS)
+            options = self._options("predict") | {"covariates": person.covariates}
             self.logic.start_analysis(person.scan, person.outline, options, done)
 
     def _show_analysed(self, give_inputs: Callable[[Case], None]) -> None:

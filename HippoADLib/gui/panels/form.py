@@ -24,6 +24,7 @@ from HippoADLib.gui.scene.parameters import decoded
 # Each kind's property, and the signal of its change.
 _KINDS = {
     "Box": ("currentIndex", "currentIndexChanged(int)"),
+    "Menu": ("currentText", "currentIndexChanged(int)"),
     "Check": ("checked", "toggled(bool)"),
     "Spin": ("value", "valueChanged(int)"),
     "Number": ("value", "valueChanged(double)"),

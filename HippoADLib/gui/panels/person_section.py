@@ -1,4 +1,4 @@
-"""The HippoAD panel's inputs that describe one person: the scan, its outline, the covariates."""
+"""The HippoAD panel's inputs that describe one person: the scan, its outline, the age and so on."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,9 +15,8 @@ from HippoADLib.gui.scene.case import Case, Node, part_of, scan_of
 from HippoADLib.gui.scene.observers import Observers
 from HippoADLib.gui.scene.parameters import analysis_node
 
-# The form's inputs that are stored with the person, and the options among them.
-OPTIONS = ("covariates",)
-_DETAILS = ("outlineFile", *OPTIONS)
+# The form's inputs that are stored with the person.
+_DETAILS = ("outlineFile", "covariates", "age", "sex")
 PERSONAL = ("scanFile", *_DETAILS)
 
 
@@ -48,6 +47,14 @@ class PersonSection:
             raise HippoADError(tr("There are two outlines"), tr("Clear the node or the file"))
         return node or file or None
 
+    @property
+    def covariates(self) -> str:
+        """As --covariates takes them. An age may have been typed with a decimal comma."""
+        value = self._form.value
+        fields = {"age": value("age").replace(",", "."), "sex": value("sex")}
+        given = [f"{name}={text}" for name, text in fields.items() if text]
+        return ",".join(filter(None, [value("covariates"), *given]))
+
     def handover(self) -> Callable[[Case], None]:
         """What gives the present inputs to the case that a scan on disk becomes."""
         values: dict[str, Any] = {name: self._form.held(name) for name in _DETAILS}
@@ -56,7 +63,8 @@ class PersonSection:
         def give(case: Case) -> None:
             current.choose_outline(case.scan, outline)
             for name, value in values.items():
-                current.set_input(case.scan, name, value)
+                if value:
+                    current.set_input(case.scan, name, value)
 
         return give
 

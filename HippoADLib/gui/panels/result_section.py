@@ -7,13 +7,14 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr
 
-from HippoADLib.catalogue import checks, measurements
+from HippoADLib.catalogue import checks
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui.panels.base import WARNING_COLOUR, BasePanel
 from HippoADLib.gui.panels.form import set_items
 from HippoADLib.gui.scene import current, look, outlines, views
-from HippoADLib.gui.scene.case import Case
-from HippoADLib.results import wording
+from HippoADLib.gui.scene.case import Case, part_of
+from HippoADLib.gui.scene.colouring import COLOURINGS
+from HippoADLib.results import norm_wording, wording
 from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import RESEARCH_USE, Result
 
@@ -24,6 +25,7 @@ class ResultSection:
         for name in look.DEFAULTS:
             panel.form.on_change(name, self._redraw)
         panel.ui.modelChoice.connect("currentIndexChanged(int)", self._on_model)
+        panel.ui.plotChoice.connect("currentIndexChanged(int)", self._on_plot)
         panel.on_click(panel.ui.editButton, lambda: outlines.open_editor(_shown_case()))
         panel.on_click(panel.ui.reportButton, self._on_report)
 
@@ -41,6 +43,16 @@ class ResultSection:
         names = [labelled_name(each["model"]) for each in result.predictions]
         set_items(ui.modelChoice, names, look.look_of(case).model - 1)
         ui.modelChoice.visible = ui.modelLabel.visible = len(names) > 1
+        self._panel.form.put("colouring", COLOURINGS.index(look.look_of(case).colouring))
+        charts, chosen = case.charts, look.chosen_chart(case)
+        titles = [chart.GetTitle().rpartition(": ")[2].capitalize() for chart in charts]
+        set_items(ui.plotChoice, titles, charts.index(chosen) if chosen else -1)
+        ui.plotChoice.visible = ui.plotLabel.visible = len(charts) > 1
+
+    def _on_plot(self, index: int) -> None:
+        case = _shown_case()
+        current.set_input(case.scan, look.SHOWN_CHART, part_of(case.charts[index]))
+        views.follow(case)
 
     def _on_model(self, index: int) -> None:
         current.set_input(current.person(), look.SHOWN_MODEL, index + 1)
@@ -77,8 +89,12 @@ def _as_page(chosen: Path) -> Path:
 
 
 def _summary(result: Result, outdated: bool) -> str:
-    headlines = {each.label for each in measurements.columns() if each.measurement.headline}
-    parts = [_table(row for row in wording.measurement_rows(result) if row[0] in headlines)]
+    parts = [_table(wording.headline_rows(result))]
+    if "age" in result.person:
+        about = norm_wording.person_sentence(result), norm_wording.reference_sentence(result)
+        parts.append(f"<div><small>{html.escape(' '.join(about))}</small></div>")
+    else:
+        parts.append(f"<div><small>{tr('For percentiles, enter the age and Apply.')}</small></div>")
     if outdated:
         parts.insert(0, _warning(tr("The outline has been edited since. Press Apply.")))
     for each in result.predictions:
@@ -92,7 +108,10 @@ def _summary(result: Result, outdated: bool) -> str:
 
 
 def _details(result: Result) -> str:
-    cards = (" ".join(wording.model_sentences(each["model"])) for each in result.predictions)
+    cards = [" ".join(wording.model_sentences(each["model"])) for each in result.predictions]
+    if "card" in result.norms:
+        norms = " ".join(norm_wording.norms_sentences(result.norms["card"]))
+        cards = [norm_wording.deepest_sentence(result), norms, *cards]
     passed = [
         (checks.label_of(name), f"{check['value']:,.4g}")
         for name, check in result.checks.items()

@@ -142,12 +142,13 @@ class ReviewSection:
 
 def _columns() -> dict[str, str]:
     """Their headers, by their names in results.csv."""
-    measured = (each for each in measurements.columns() if each.measurement.headline)
+    measured = [each for each in measurements.columns() if each.measurement.headline]
     return {
         "id": tr("Scan"),
         review.COLUMN: tr("Review"),
         "status": tr("Status"),
         **{each.name: each.name for each in measured},
+        **{each.percentile: each.percentile for each in measured if each.measurement.norm},
         "score": tr("Score"),
         "model": tr("Model"),
         "message": tr("Message"),

@@ -38,6 +38,10 @@ class Case:
         return [node for node in result_nodes() if scan_of(node) is self.scan]
 
     @property
+    def charts(self) -> list[Node]:
+        return [node for node in self.nodes if node.IsA("vtkMRMLPlotChartNode")]
+
+    @property
     def result(self) -> Result | None:
         figures = self.part("figures")
         return parse_result(figures.GetAttribute(_RESULT)) if figures else None

@@ -105,6 +105,7 @@ def _fill(series: Node, name: str, points: Points, joined: bool) -> None:
         series.SetMarkerStyle(series.MarkerStylePlus)
     elif points.shape[1] <= MAX_MARKED_POINTS:
         series.SetMarkerStyle(series.MarkerStyleCircle)
+        series.SetMarkerSize(10)
     else:
         series.SetMarkerStyle(series.MarkerStyleNone)
 

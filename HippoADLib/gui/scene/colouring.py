@@ -10,8 +10,9 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from HippoADLib.gui.scene.case import Case, Node, result_nodes
 from HippoADLib.gui.scene.colour_tables import colour_node
 from HippoADLib.results import files
+from HippoADLib.results.colours import DEVIATION_LIMIT_Z
 
-COLOURINGS = ("Saliency", "Prediction", "Asymmetry", "Thickness")
+COLOURINGS = ("Saliency", "Prediction", "Asymmetry", "Thickness", "Deviation")
 
 
 def colour_shapes(case: Case, shapes: list[Node], colouring: str, model: int) -> None:
@@ -42,7 +43,8 @@ def colour_shapes(case: Case, shapes: list[Node], colouring: str, model: int) ->
 
 
 def scalar_name(colouring: str, model: int) -> str:
-    return files.saliency_names(model)[1] if colouring == "Saliency" else colouring
+    names = {"Saliency": files.saliency_names(model)[1], "Deviation": files.DEVIATION_Z}
+    return names.get(colouring, colouring)
 
 
 def overlay_of(case: Case, model: int) -> Node | None:
@@ -64,6 +66,8 @@ def _range(
     """Saliency has the overlay's range, so that one legend serves both."""
     if colouring == "Prediction":
         return 0.0, 1.0
+    if colouring == "Deviation":
+        return -DEVIATION_LIMIT_Z, DEVIATION_LIMIT_Z
     if colouring == "Saliency" and overlay:
         limit = overlay.GetDisplayNode().GetWindowLevelMax()
     else:
@@ -78,6 +82,7 @@ def _title(case: Case, colouring: str, model: int) -> str:
         "Prediction": tr("Score"),
         "Asymmetry": tr("Asymmetry (mm)"),
         "Thickness": tr("Thickness (mm)"),
+        "Deviation": tr("Deviation (z; blue is inside)"),
     }
     caveat = case.caveat(model) if colouring in ("Saliency", "Prediction") else ""
     return colouring + caveat if caveat else str(titles[colouring])
@@ -90,6 +95,6 @@ def _show_legend(surface: Node, title: str, high: float) -> None:
     legend.SetNumberOfLabels(5)
     legend.GetLabelTextProperty().SetFontFamilyToArial()
     legend.SetOrientation(slicer.vtkMRMLColorLegendDisplayNode.Horizontal)
-    legend.SetSize(0.17, 0.55)  # the short side, then the long one
+    legend.SetSize(0.14, 0.55)  # the short side, then the long one
     legend.SetPosition(0.45, 0.02)
     legend.SetVisibility(True)

@@ -1,8 +1,10 @@
 """Building a case's nodes from a result folder, or from a population's saliency."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import slicer
@@ -15,9 +17,10 @@ from HippoADLib.errors import HippoADError
 from HippoADLib.gui.scene import charts
 from HippoADLib.gui.scene.case import Case, Node
 from HippoADLib.gui.scene.colour_tables import colour_node
+from HippoADLib.gui.scene.current import input_of, set_input
 from HippoADLib.gui.scene.outlines import read_outline
 from HippoADLib.gui.scene.storage import placement, read_model, read_volume
-from HippoADLib.results import files, wording
+from HippoADLib.results import files, norm_wording, wording
 from HippoADLib.results.colours import NOT_SEEN, SIDE_COLOURS
 from HippoADLib.results.result import Result, read_result
 
@@ -66,12 +69,23 @@ def load_result(folder: Path, scan: Node) -> Case:
         case.clear()
         raise
     if (plot := wording.outlook_plot(result.predictions))["lines"]:
-        chart = charts.new_chart(f"{name} outlook")
-        case.adopt(chart, "outlook")
-        named = plot | {"title": f"{name}: {plot['title'].lower()}"}
-        for node in charts.draw(chart, named, y_range=(0, 1)):
-            case.adopt(node, "curve")
+        _add_chart(case, "outlook", plot, y_range=(0, 1))
+    for side in SIDE_COLOURS:
+        if "chart" in result.norms and result.measurements.get(f"{side}_mm3"):
+            _add_chart(case, f"percentiles_{side}", norm_wording.percentile_plot(result, side))
+    for key in ("age", "sex"):  # so that the next Apply knows what a table or a header told
+        if key in result.person and not input_of(scan, key, ""):
+            set_input(scan, key, str(result.person[key]))
     return case
+
+
+def _add_chart(case: Case, part: str, plot: dict[str, Any], y_range: Sequence[float] = ()) -> None:
+    """Its title says whose it is."""
+    title = f"{case.scan.GetName()}: {plot['title'].lower()}"
+    chart = charts.new_chart(title)
+    case.adopt(chart, part)
+    for node in charts.draw(chart, plot | {"title": title}, y_range):
+        case.adopt(node, "curve")
 
 
 def open_population(folder: Path, model_caveat: str) -> Case:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from HippoADLib.catalogue.representations import SPATIAL
-from HippoADLib.gui.scene.case import Case
+from HippoADLib.gui.scene.case import Case, Node
 from HippoADLib.gui.scene.colouring import COLOURINGS
 from HippoADLib.gui.scene.current import input_of
 from HippoADLib.gui.scene.parameters import analysis_node, decoded
 
 DEFAULTS = {"show": 0, "colouring": 0, "opacity": 60, "threshold": 15}
-SHOWN_MODEL = "shownModel"
+SHOWN_MODEL, SHOWN_CHART = "shownModel", "shownChart"
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,10 @@ class Look:
 
 def look_of(case: Case) -> Look:
     node, result = analysis_node(), case.result
-    chosen = {name: decoded(node.GetParameter(name), usual) for name, usual in DEFAULTS.items()}
+    usual = dict(DEFAULTS)
+    if result and "deepest" in result.norms:  # it colours the whole surface, as saliency may not
+        usual["colouring"] = COLOURINGS.index("Deviation")
+    chosen = {name: decoded(node.GetParameter(name), value) for name, value in usual.items()}
     model = input_of(case.scan, SHOWN_MODEL, 1)
     return Look(
         SPATIAL[chosen["show"]],
@@ -34,3 +37,8 @@ def look_of(case: Case) -> Look:
         chosen["opacity"] / 100,
         chosen["threshold"] / 100,
     )
+
+
+def chosen_chart(case: Case) -> Node | None:
+    charts = case.charts
+    return case.part(input_of(case.scan, SHOWN_CHART, "none")) or next(iter(charts), None)

@@ -12,7 +12,7 @@ from HippoADLib.gui.scene.case import Case, Node, cases, part_of, scan_of
 from HippoADLib.gui.scene.colour_tables import set_not_seen_colour, set_overlay_threshold
 from HippoADLib.gui.scene.colouring import colour_shapes, overlay_of, scalar_name
 from HippoADLib.gui.scene.current import chosen_outline, current_case, set_current_case
-from HippoADLib.gui.scene.look import Look, look_of
+from HippoADLib.gui.scene.look import Look, chosen_chart, look_of
 from HippoADLib.gui.scene.parameters import analysis_node
 
 FIELD_OF_VIEW_MM = 110.0
@@ -63,7 +63,7 @@ def follow(case: Case | None) -> None:
             dress(case)
         elif case:
             slicer.util.setSliceViewerLayers(background=case.scan)
-        if case and (chart := case.part("outlook")):
+        if case and (chart := chosen_chart(case)):
             plot_view.show(chart)
         else:
             plot_view.put_away()
@@ -80,6 +80,8 @@ def dress(case: Case) -> None:
     colour_shapes(case, shapes, look.colouring, look.model)
     if look.representation in BOXES:
         overlay = box_overlay(case, look.representation)
+    elif look.colouring == "Deviation":  # saliency has the same colours, on another scale
+        overlay = None
     else:
         overlay = overlay_of(case, look.model)
     slicer.util.setSliceViewerLayers(
