@@ -128,6 +128,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/imaging/head_search.py
   HippoADLib/imaging/image.py
   HippoADLib/imaging/least_squares.py
+  HippoADLib/imaging/n4.py
   HippoADLib/imaging/nifti_files.py
   HippoADLib/imaging/nrrd_files.py
   HippoADLib/imaging/other_formats.py
@@ -229,6 +230,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/segmentation/cleaning.py
   HippoADLib/segmentation/corrections.py
   HippoADLib/segmentation/first.py
+  HippoADLib/segmentation/inference.py
   HippoADLib/segmentation/label_files.py
   HippoADLib/segmentation/label_maps.py
   HippoADLib/segmentation/other_tools.py

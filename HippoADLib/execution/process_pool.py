@@ -20,7 +20,12 @@ from typing import Any
 POLL_SECONDS = 0.5
 # New objects between collections. Python's own 700 makes torch's import take a fifth longer.
 GARBAGE_THRESHOLD = 200_000
-_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    # glibc then keeps one scan's freed memory for the next, which saves its page faults.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(200 * 2**20),
+}
 
 
 class ProcessPool:
@@ -56,6 +61,10 @@ class ProcessPool:
                     retries.popleft()
             yield answers.pop(wanted)
 
+    def start(self, prepare: Callable[[], object]) -> None:
+        """Start one process ahead of its first job, to `prepare` for it."""
+        self._start(prepare)
+
     def stop(self) -> None:
         for pipe in list(self._processes):
             self._end(pipe)
@@ -78,14 +87,14 @@ class ProcessPool:
             raise error
         return True, answer
 
-    def _start(self) -> Any:
+    def _start(self, prepare: Callable[[], object] | None = None) -> Any:
         # Unlike the standard library's, loky's processes do not run the user's script again.
         from loky.backend import get_context
 
         ours, theirs = connection.Pipe()
         verbose = logging.getLogger("HippoADLib").isEnabledFor(logging.DEBUG)
         process = get_context("loky").Process(
-            target=_serve, args=(theirs, os.getpid(), verbose), env=_ENVIRONMENT
+            target=_serve, args=(theirs, os.getpid(), verbose, prepare), env=_ENVIRONMENT
         )
         process.start()
         theirs.close()
@@ -105,11 +114,13 @@ def _answered(pipes: list[Any], waiting: Callable[[], None]) -> list[Any]:
     return ready
 
 
-def _serve(pipe: Any, parent: int, verbose: bool) -> None:
+def _serve(pipe: Any, parent: int, verbose: bool, prepare: Callable[[], object] | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends it
     gc.set_threshold(GARBAGE_THRESHOLD)
     set_up_logging(verbose)
     end_with(parent)
+    if prepare:
+        prepare()
     with suppress(EOFError, ConnectionError):
         while True:
             job, item = pipe.recv()

@@ -1,12 +1,13 @@
-"""Running a job on one thread, and alone in its process."""
+"""Running a job on one thread, and alone in its process.
+
+Threads change the order of sums. With one, a job gets the same numbers wherever it runs.
+"""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-import SimpleITK as sitk
-import torch
 from threadpoolctl import ThreadpoolController
 
 # Thread counts and torch's random numbers belong to the process, and Dask may run jobs in threads.
@@ -15,17 +16,22 @@ ALONE = threading.RLock()
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Threads change the order of sums. With one, a job gets the same numbers wherever it runs."""
-    itk = sitk.ProcessObject
-    with ALONE, _thread_pools().limit(limits=1, user_api="blas"):
-        torch_threads, itk_threads = torch.get_num_threads(), itk.GetGlobalDefaultNumberOfThreads()
+    import torch
+
+    with one_blas_thread():
+        threads = torch.get_num_threads()
         torch.set_num_threads(1)
-        itk.SetGlobalDefaultNumberOfThreads(1)
         try:
             yield
         finally:
-            torch.set_num_threads(torch_threads)
-            itk.SetGlobalDefaultNumberOfThreads(itk_threads)
+            torch.set_num_threads(threads)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For work that may do without torch."""
+    with ALONE, _thread_pools().limit(limits=1, user_api="blas"):
+        yield
 
 
 _thread_pools = cache(ThreadpoolController)

@@ -1,8 +1,9 @@
 """Running jobs in this process, in one for each core, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from HippoADLib.errors import HippoADError
 from HippoADLib.execution.cluster import Cluster
@@ -11,6 +12,8 @@ from HippoADLib.execution.process_pool import ProcessPool
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+# Gives a function's answer for one argument, wherever it runs.
+Call = Callable[[Callable[[Any], Any], Any], Any]
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,24 @@ def worker_died() -> HippoADError:
         "the process that worked on it died twice, most likely for memory",
         "Close other programs, or lower --jobs; if it happens again, check the file",
     )
+
+
+@contextmanager
+def second_process(prepare: Callable[[], object]) -> Iterator[Call]:
+    """One that can `prepare` while this one works, and then takes calls."""
+    pool = ProcessPool(1)
+
+    def call(function: Callable[[Any], Any], argument: Any) -> Any:
+        (answer,) = pool.map(function, [argument], waiting=lambda: None)
+        if answer is None:
+            raise worker_died()
+        return answer
+
+    try:
+        pool.start(prepare)
+        yield call
+    finally:
+        pool.stop()
 
 
 class Workers:

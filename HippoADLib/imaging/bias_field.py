@@ -3,15 +3,16 @@
 from functools import cache
 
 import numpy as np
-import SimpleITK as sitk
 
 from HippoADLib.imaging.image import Array, Grid, Image, scale_and_shift
 from HippoADLib.imaging.least_squares import polynomial_terms, robust_weights, solve
+from HippoADLib.imaging.n4 import n4_log_field
 from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.template import load_template
 
 # In the template's space, so the field does not depend on the scan's grid, tilt or field of view.
 FIELD_GRID = Grid((25, 31, 26), scale_and_shift(6.0, (-72, -106, -70)))
+# A fixed count, so that like scans get like fields.
 ITERATIONS = (6, 6)
 
 
@@ -24,8 +25,8 @@ def estimate_bias_field(scan: Image, template_to_scan: Array) -> Image:
         return values.with_data(np.ones_like(values.data))
     positive = np.maximum(values.data, 1e-4)
     trend = _trend(np.log(positive / np.maximum(template, 0.05)), tissue)
-    log_field = trend + _n4(positive / np.exp(trend), tissue)
-    return values.with_data(np.exp(log_field - log_field[tissue].mean()))
+    log_field = trend + n4_log_field(positive / np.exp(trend), tissue, ITERATIONS)
+    return values.with_data(np.exp(log_field - log_field[tissue].mean(), dtype=np.float32))
 
 
 def without_bias(image: Image, field: Image) -> Image:
@@ -51,12 +52,3 @@ def _trend(log_ratio: Array, tissue: Array) -> Array:
     return np.asarray(
         trend.clip(trend[usable].min(), trend[usable].max()).reshape(FIELD_GRID.shape)
     )
-
-
-def _n4(values: Array, tissue: Array) -> Array:
-    image = sitk.GetImageFromArray(values)
-    n4 = sitk.N4BiasFieldCorrectionImageFilter()
-    n4.SetMaximumNumberOfIterations(ITERATIONS)
-    n4.SetConvergenceThreshold(0)  # a fixed count, so that like scans get like fields
-    n4.Execute(image, sitk.GetImageFromArray(tissue.astype(np.uint8)))
-    return np.asarray(sitk.GetArrayFromImage(n4.GetLogBiasFieldAsImage(image)))

@@ -24,7 +24,7 @@ def conform(scan: Image) -> Image:
     Nothing is interpolated here: each later step samples the box that it needs, once.
     """
     turn = orientations.io_orientation(scan.affine)
-    data = np.array(orientations.apply_orientation(scan.data, turn), np.float32, order="C")
+    data = np.array(orientations.apply_orientation(scan.data, turn), np.float32)
     affine = scan.affine @ orientations.inv_ornt_aff(turn, scan.data.shape)
 
     some = data[::2, ::2, ::2]

@@ -65,7 +65,17 @@ class Grid:
     def contains(self, points: Array) -> Array:
         """Whether each of (..., 3) points lies in a voxel."""
         indices = transform_points(np.linalg.inv(self.affine), points)
-        return np.asarray(((indices >= -0.5) & (indices <= np.array(self.shape) - 0.5)).all(-1))
+        i, j, k = np.moveaxis((indices >= -0.5) & (indices <= np.array(self.shape) - 0.5), -1, 0)
+        return np.asarray(i & j & k)  # `all` is slow along so short an axis
+
+    def covers(self, other: "Grid") -> Array:
+        """Whether each voxel's centre of another grid lies in a voxel of this one."""
+        to_own, inside = np.linalg.inv(self.affine) @ other.affine, np.ones(other.shape, bool)
+        i, j, k = np.ogrid[tuple(map(slice, other.shape))]
+        for (a, b, c, shift), size in zip(to_own[:3], self.shape, strict=True):
+            across, along = a * i + b * j + shift, c * k
+            inside &= (along >= -0.5 - across) & (along <= size - 0.5 - across)
+        return inside
 
     def window_around(self, points: Array, margin: int = 0) -> tuple[slice, ...]:
         """The slices of this grid that hold (n, 3) points, with `margin` voxels to spare."""

@@ -38,16 +38,27 @@ class RegisteredScan:
 
     def sample(self, grid: Grid) -> Image:
         """Corrected intensities on a grid in the template's space, with one interpolation."""
+        key = (grid.shape, grid.affine.tobytes())
+        if key not in self._samples:
+            self._samples[key] = self._sampled(grid)
+        return Image(self._samples[key].copy(), grid.affine)
+
+    @cached_property
+    def _samples(self) -> dict[object, Array]:
+        """Several representations share a box."""
+        return {}
+
+    def _sampled(self, grid: Grid) -> Array:
         values = resample(self.image, grid.moved(self.template_to_scan), extend=self.aligned)
         if self.bias_field:
             values = without_bias(values, self.bias_field)
-        return Image(values.data, grid.affine)
+        return values.data
 
     def covers(self, grid: Grid) -> Array:
         """Whether each voxel of a grid in the template's space was scanned."""
         if self.field_of_view.contains(grid.corners()).all():
             return np.ones(grid.shape, bool)
-        return self.field_of_view.contains(grid.points())
+        return self.field_of_view.covers(grid)
 
     @cached_property
     def field_of_view(self) -> Grid:

@@ -1,5 +1,8 @@
 """Moving values from one grid to another."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 from scipy import ndimage
 
@@ -11,12 +14,37 @@ def resample(image: Image, grid: Grid, order: int = 1, extend: bool = False) -> 
     window = image.grid.window_around(grid.corners(), margin=2 * order)
     part = image.cropped(window)
     to_part = np.linalg.inv(part.affine) @ grid.affine
-    data = ndimage.affine_transform(
-        part.data, to_part, output_shape=grid.shape, order=order, mode="nearest"
-    )
+    if order == 1 and part.data.dtype == np.float32 and (axes := _parallel_axes(to_part)):
+        matrices = [
+            _linear_weights(to_part[own, new] * np.arange(grid.shape[new]) + to_part[own, 3], size)
+            for (own, new), size in zip(enumerate(axes), part.data.shape, strict=True)
+        ]
+        data = np.ascontiguousarray(along_axes(part.data, matrices).transpose(np.argsort(axes)))
+    else:
+        data = ndimage.affine_transform(
+            part.data, to_part, output_shape=grid.shape, order=order, mode="nearest"
+        )
     if not extend and not image.grid.contains(grid.corners()).all():
-        data *= image.grid.contains(grid.points())
+        data *= image.grid.covers(grid)
     return Image(data, grid.affine)
+
+
+def along_axes(data: Array, matrices: Iterable[Array]) -> Array:
+    """`data` with each axis in turn multiplied by its (new, old) matrix."""
+    for matrix in matrices:
+        data = np.tensordot(data, matrix, (0, 1))  # which makes the next axis the first
+    return data
+
+
+def _parallel_axes(to_image: Array) -> list[int]:
+    """The grid's axis along each of the image's, if they are parallel: much faster to sample."""
+    used = np.abs(to_image[:3, :3]) > 1e-9
+    return used.argmax(1).tolist() if used.sum() == 3 else []
+
+
+def _linear_weights(places: Array, size: int) -> Array:
+    distances = np.abs(places.clip(0, size - 1)[:, None] - np.arange(size))
+    return np.asarray((1 - distances).clip(0), np.float32)
 
 
 def sample(image: Image, points: Array, order: int = 1) -> Array:
@@ -56,11 +84,14 @@ def shrunk_grid(grid: Grid, blocks: tuple[int, ...]) -> Grid:
 def smooth(image: Image, sigma_mm: float) -> Image:
     """A Gaussian filter, as a matrix product along each axis: ten times as fast as scipy's."""
     data = image.data.astype(np.result_type(image.data, np.float32), copy=False)
-    for sigma in sigma_mm / image.grid.spacing_mm:
-        identity = np.eye(len(data), dtype=data.dtype)
-        weights = ndimage.gaussian_filter1d(identity, sigma, 0, mode="nearest", truncate=3)
-        data = np.tensordot(data, weights, (0, 1))  # which makes the next axis the first
-    return image.with_data(data)
+    sigmas = (sigma_mm / image.grid.spacing_mm).tolist()
+    matrices = (_gaussian(*each, data.dtype) for each in zip(data.shape, sigmas, strict=True))
+    return image.with_data(along_axes(data, matrices))
+
+
+def _gaussian(size: int, sigma: float, dtype: np.dtype[Any]) -> Array:
+    identity = np.eye(size, dtype=dtype)
+    return np.asarray(ndimage.gaussian_filter1d(identity, sigma, 0, mode="nearest", truncate=3))
 
 
 def upright_grid(points: Array, spacing_mm: float) -> Grid:

@@ -8,7 +8,6 @@ import numpy as np
 
 from HippoADLib import resources
 from HippoADLib.imaging.image import Array, Grid, Image, scale_and_shift
-from HippoADLib.imaging.reading import read_image
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
@@ -45,6 +44,8 @@ class Template:
 
 @cache
 def load_template() -> Template:
+    from HippoADLib.imaging.reading import read_image  # which a recipe's box can do without
+
     t1, brain = (read_image(path) for path in (resources.TEMPLATE_T1, resources.TEMPLATE_BRAIN))
     return Template(
         *(i.with_data(np.ascontiguousarray(i.data, np.float32) / 255) for i in (t1, brain))

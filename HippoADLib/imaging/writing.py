@@ -39,11 +39,17 @@ def write_nrrd(image: Image, path: Path) -> None:
         "space directions": to_lps[:3, :3].T,
         "space origin": to_lps[:3, 3],
         "kinds": ["domain"] * 3,
+        "encoding": "raw" if _hardly_packs(image.data) else "gzip",
     }
     content = io.BytesIO()
     nrrd.write(content, image.data, header, compression_level=1)
     # Without the comments, which hold the time, one input gives one file.
     path.write_bytes(re.sub(rb"\n(#.*\n)+", b"\n", content.getvalue(), count=1))
+
+
+def _hardly_packs(data: Array) -> bool:
+    """Packing intensities saves a tenth of their size, and takes longer than computing them."""
+    return data.dtype.kind == "f" and 2 * int(np.count_nonzero(data)) > data.size
 
 
 def write_transform(scan_to_template: Array, path: Path) -> None:

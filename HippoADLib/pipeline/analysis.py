@@ -6,6 +6,7 @@ from typing import Any
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import RefusalError
 from HippoADLib.execution.listener import Progress
+from HippoADLib.execution.workers import Call
 from HippoADLib.imaging.template import SIDES
 from HippoADLib.pipeline.examination import Examination, examine
 from HippoADLib.pipeline.measurements import measure
@@ -30,8 +31,10 @@ class Analysis:
     comparison: NormComparison = field(default_factory=NormComparison)
 
 
-def analyse(entry: Entry, request: Request, device: str, progress: Progress) -> Analysis:
-    examination = examine(entry, device, progress)
+def analyse(
+    entry: Entry, request: Request, device: str, progress: Progress, call: Call
+) -> Analysis:
+    examination = examine(entry, device, progress, call)
     try:
         subject, scores = examination.accepted(), []
         entry = with_header(entry, subject.dicom.age, subject.dicom.sex)

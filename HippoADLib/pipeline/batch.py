@@ -3,6 +3,8 @@
 This process imports no scientific library unless it analyses a scan itself.
 """
 
+import operator
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,7 +13,7 @@ from pathlib import Path
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.execution.listener import SILENT, Listener, Progress
 from HippoADLib.execution.output_folder import claimed
-from HippoADLib.execution.workers import Compute, Workers, worker_died
+from HippoADLib.execution.workers import Call, Compute, Workers, second_process, worker_died
 from HippoADLib.pipeline.failures import failed
 from HippoADLib.pipeline.planning import ScanJob, plan_job
 from HippoADLib.pipeline.request import Request, scan_device
@@ -70,7 +72,7 @@ def _run_jobs(jobs: Sequence[ScanJob], workers: Workers, listener: Listener) -> 
         listener.note(f"{len(jobs) - len(left)} of {len(jobs)} scans are done already.")
     if left:
         withdraw_table(jobs[0].folder.parent)
-    local_job = partial(_run_job, progress=listener.step)
+    local_job = partial(_run_lone_job, workers.compute, listener.step)
     answers = workers.map(_run_job, [*left.values()], local_job=local_job, isolated=len(jobs) > 1)
     results: list[Result] = []
     for job in jobs:
@@ -86,10 +88,24 @@ def _run_jobs(jobs: Sequence[ScanJob], workers: Workers, listener: Listener) -> 
     return results
 
 
-def _run_job(job: ScanJob, progress: Progress = SILENT.step) -> Result:
+def _run_job(job: ScanJob, progress: Progress = SILENT.step, call: Call = operator.call) -> Result:
     from HippoADLib.pipeline.scan_job import run_job
 
-    return run_job(job, progress)
+    return run_job(job, progress, call)
+
+
+def _run_lone_job(compute: Compute, progress: Progress, job: ScanJob) -> Result:
+    """If only the segmenter needs torch, a second process imports it while this one registers."""
+    if job.request.scoring or compute.jobs == 1 or "torch" in sys.modules:
+        return _run_job(job, progress)
+    with second_process(partial(_load_segmenter, job.entry.segmenter, job.device)) as call:
+        return _run_job(job, progress, call)
+
+
+def _load_segmenter(version: int, device: str) -> None:
+    from HippoADLib.segmentation.inference import loaded_network
+
+    loaded_network(version, device)
 
 
 def _standing(job: ScanJob, result: Result) -> Result | None:

@@ -1,11 +1,13 @@
 """From a file to a checked `Subject`: the steps that every command shares."""
 
+import operator
 from dataclasses import dataclass, replace
 
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import RefusalError, about
 from HippoADLib.execution.listener import SILENT, Progress
 from HippoADLib.execution.threads import one_thread
+from HippoADLib.execution.workers import Call
 from HippoADLib.imaging.preprocessing import preprocess
 from HippoADLib.imaging.reading import read_scan
 from HippoADLib.quality.check import Checklist, Finding
@@ -52,7 +54,9 @@ def outlined_by(segmenter: int, subject: Subject, device: str) -> Subject:
     return replace(subject, segmentation=segmentation)
 
 
-def examine(entry: Entry, device: str, progress: Progress = SILENT.step) -> Examination:
+def examine(
+    entry: Entry, device: str, progress: Progress = SILENT.step, call: Call = operator.call
+) -> Examination:
     checklist, subject = Checklist(), None
     try:
         progress("Reading the scan", 0.1)
@@ -66,7 +70,7 @@ def examine(entry: Entry, device: str, progress: Progress = SILENT.step) -> Exam
         checklist.require(region_checks(scan))
 
         progress("Segmenting", 0.45)
-        segmentation = built_in = segment_hippocampi(scan, device, entry.segmenter)
+        segmentation = built_in = segment_hippocampi(scan, device, entry.segmenter, call)
         with about(entry.segmentation or entry.image):
             if entry.segmentation:
                 to_template = scan.scan_to_template

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from HippoADLib.execution.listener import Progress
-from HippoADLib.execution.threads import one_thread
+from HippoADLib.execution.threads import one_blas_thread, one_thread
+from HippoADLib.execution.workers import Call
 from HippoADLib.pipeline.analysis import analyse
 from HippoADLib.pipeline.asked import with_asked
 from HippoADLib.pipeline.failures import failed
@@ -17,17 +18,17 @@ from HippoADLib.results.result import Result
 _OUTLINE_KEYS = ("scan", "code", "reading", "outline")
 
 
-def run_job(job: ScanJob, progress: Progress) -> Result:
+def run_job(job: ScanJob, progress: Progress, call: Call) -> Result:
     """Never raises, so that one bad scan does not stop a batch."""
     try:
-        with one_thread():
-            return _run(_with_earlier_parts(job), progress)
+        with one_thread() if job.request.scoring else one_blas_thread():
+            return _run(_with_earlier_parts(job), progress, call)
     except Exception as error:
         return failed(job.entry, job.folder.name, error)
 
 
-def _run(job: ScanJob, progress: Progress) -> Result:
-    analysis = analyse(job.entry, job.request, job.device, progress)
+def _run(job: ScanJob, progress: Progress, call: Call) -> Result:
+    analysis = analyse(job.entry, job.request, job.device, progress, call)
     if job.earlier and "scores" in job.keys and not job.request.scoring and analysis.measurements:
         sides = analysis.examination.accepted().whole
         analysis = replace(analysis, scores=stored_scores(job.folder, job.earlier, sides))

@@ -57,9 +57,9 @@ def _cell(mesh: Mesh, colours: Array, up: int, title: str) -> Array:
     faces = mesh.faces[facing][np.argsort(points[mesh.faces[facing], 2].sum(1))]
 
     lit = colours * (0.5 + 0.46 * (normals @ _LIGHT).clip(0))[:, None]
-    rows, columns, shown = _nearest_faces(pixels[faces], (width, height))
-    weights = _barycentric(pixels[faces[shown]], np.stack([columns, rows], 1) + 0.5)
+    columns, rows, shown, weights = _rasterised(pixels[faces], (width, height))
     canvas = np.full((height, width, 3), 255, np.uint8)
+    # A later face, which is nearer, is painted over an earlier one.
     canvas[rows, columns] = np.einsum("pc,pcr->pr", weights, lit[faces[shown]])
 
     picture = PIL.Image.fromarray(canvas)
@@ -68,19 +68,20 @@ def _cell(mesh: Mesh, colours: Array, up: int, title: str) -> Array:
     return np.asarray(picture)
 
 
-def _nearest_faces(triangles: Array, size: tuple[int, int]) -> tuple[Array, Array, Array]:
-    """The row, column and face of each covered pixel. `triangles` (m, 3, 2) come farthest first."""
-    numbers = PIL.Image.new("I", size)
-    draw = ImageDraw.Draw(numbers)
-    for number, corners in enumerate(triangles.reshape(-1, 6).tolist(), 1):
-        draw.polygon(corners, number)
-    painted = np.asarray(numbers)
-    rows, columns = np.nonzero(painted)
-    return rows, columns, painted[rows, columns] - 1
-
-
-def _barycentric(triangles: Array, points: Array) -> Array:
-    """(n, 3): the weight of each corner of (n, 3, 2) triangles at (n, 2) points in or near them."""
-    first, second = (np.roll(triangles, shift, 1) - points[:, None] for shift in (1, 2))
-    areas = np.abs(first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]) + 1e-9
-    return np.asarray(areas / areas.sum(1, keepdims=True))
+def _rasterised(triangles: Array, size: tuple[int, int]) -> tuple[Array, Array, Array, Array]:
+    """For each pixel in each of (m, 3, 2) triangles: its column, its row, the triangle's number,
+    and the (n, 3) weights of the triangle's corners there.
+    """
+    first = np.ceil(triangles.min(1)).clip(0, size).astype(int)
+    widths, heights = (np.ceil(triangles.max(1)).clip(0, size).astype(int) - first).T
+    counts = widths * heights
+    owner = np.repeat(np.arange(len(triangles)), counts)
+    down, across = np.divmod(
+        np.arange(len(owner)) - (counts.cumsum() - counts)[owner], widths[owner]
+    )
+    columns, rows = first[owner, 0] + across, first[owner, 1] + down
+    x, y = triangles[owner, :, 0].T - columns, triangles[owner, :, 1].T - rows
+    areas = x[[1, 2, 0]] * y[[2, 0, 1]] - y[[1, 2, 0]] * x[[2, 0, 1]]
+    weights = areas / (areas.sum(0) + 1e-12)
+    inside = weights.min(0) >= 0
+    return columns[inside], rows[inside], owner[inside], weights[:, inside].T

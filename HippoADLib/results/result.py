@@ -1,7 +1,7 @@
 """What result.json holds. docs/results.md describes each field."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -67,7 +67,7 @@ class Result:
         )
 
     def to_bytes(self) -> bytes:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1).encode()
+        return json.dumps({"format": FORMAT, **vars(self)}, indent=1).encode()
 
 
 def parse_result(text: str) -> Result:

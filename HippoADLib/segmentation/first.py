@@ -4,8 +4,6 @@ from pathlib import Path
 
 import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToImageStencil
-from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 
 from HippoADLib.errors import UnreadableError, reading
 from HippoADLib.imaging.image import Grid, Image, scale_and_shift
@@ -19,6 +17,8 @@ def read_first_mesh(path: Path, image: Grid) -> Mesh:
 
     The file holds FSL's scaled voxel coordinates, in which the first axis always runs leftward.
     """
+    from vtkmodules.vtkIOLegacy import vtkPolyDataReader
+
     reader = vtkPolyDataReader()
     reader.AddObserver("ErrorEvent", lambda *_: None)  # keeps VTK from printing its own message
     with reading(path, UnicodeDecodeError):
@@ -36,6 +36,8 @@ def read_first_mesh(path: Path, image: Grid) -> Mesh:
 
 def filled(mesh: Mesh, spacing_mm: float = 0.7) -> Image:
     """The mask of what a mesh encloses."""
+    from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToImageStencil
+
     grid = upright_grid(np.r_[mesh.vertices - 2, mesh.vertices + 2], spacing_mm)
     stencil, paint = vtkPolyDataToImageStencil(), vtkImageStencilToImage()
     stencil.SetInputData(to_polydata(mesh.moved(np.linalg.inv(grid.affine))))

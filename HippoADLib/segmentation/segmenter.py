@@ -1,21 +1,19 @@
 """The built-in segmenter: one small U-Net, which sees the right hippocampus mirrored."""
 
+import operator
 from dataclasses import replace
-from functools import cache
+from functools import partial
 
 import numpy as np
-import torch
-from safetensors.torch import load_file
 
-from HippoADLib import resources
 from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
+from HippoADLib.execution.workers import Call
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.template import SIDES, Box, Side
-from HippoADLib.networks.fast_paths import fast_precision, fold_batch_norms
-from HippoADLib.networks.unet import UNet
 from HippoADLib.results.result import BUILT_IN
 from HippoADLib.segmentation.cleaning import main_piece
+from HippoADLib.segmentation.inference import network_outputs
 from HippoADLib.segmentation.outline import Certainty, Outline, Segmentation
 
 BOX = Box(corner_mm=(-48, -54, -42), shape=(48, 64, 56))
@@ -29,10 +27,16 @@ FAINT = 0.05
 
 
 def segment_hippocampi(
-    scan: RegisteredScan, device: str = "cpu", version: int = NEWEST_SEGMENTER
+    scan: RegisteredScan,
+    device: str = "cpu",
+    version: int = NEWEST_SEGMENTER,
+    call: Call = operator.call,
 ) -> Segmentation:
-    network = _network(version, device)
-    outlines = {side: _outline(scan, side, network, device) for side in SIDES}
+    """`call` runs the network, by default in this process."""
+    covered = {side: scan.covers(BOX.grid(side)) for side in SIDES}
+    inputs = [network_input(scan.sample(BOX.grid(side)).data, covered[side]) for side in SIDES]
+    outputs = call(partial(network_outputs, version, device), np.array(inputs))
+    outlines = {s: _outline(s, covered[s], own) for s, own in zip(SIDES, outputs, strict=True)}
     return Segmentation(BUILT_IN, outlines, segmenter=version)
 
 
@@ -43,28 +47,8 @@ def network_input(values: Array, covered: Array) -> Array:
     return np.stack([(scaled - 0.7) * 3 * covered, covered], dtype=np.float32)
 
 
-def load_network(version: int) -> UNet:
-    """Its outputs are the hippocampus and, after version 1, the ventricle and its own error.
-
-    Version 1 is stored with its batch norms, and later ones with them folded.
-    """
-    weights = load_file(resources.segmenter_weights(version))
-    network = UNet(inputs=2, outputs=len(weights["head.bias"])).eval()
-    if version == 1:
-        network.load_state_dict(weights)
-        fold_batch_norms(network)
-    else:
-        fold_batch_norms(network)
-        network.load_state_dict(weights)
-    return network
-
-
-def _outline(scan: RegisteredScan, side: Side, network: UNet, device: str) -> Outline:
+def _outline(side: Side, covered: Array, outputs: Array) -> Outline:
     grid = BOX.grid(side)
-    covered = scan.covers(grid)
-    inputs = torch.from_numpy(network_input(scan.sample(grid).data, covered))[None]
-    with torch.inference_mode(), fast_precision(device):
-        outputs = network(inputs.to(device))[0].float().contiguous().sigmoid().cpu().numpy()
     probability = outputs[0] * covered
     share = main_piece(Image(probability, grid.affine))
     solid = share.data > 0.5
@@ -86,8 +70,3 @@ def _outline(scan: RegisteredScan, side: Side, network: UNet, device: str) -> Ou
     horn = np.zeros_like(ventricle)
     horn[HORN] = np.maximum(ventricle[HORN] - FAINT, 0) / (1 - FAINT)
     return Outline(side, share, certainty, horn=Image(horn, grid.affine))
-
-
-@cache
-def _network(version: int, device: str) -> UNet:
-    return load_network(version).to(device)

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.spatial import cKDTree
-from scipy.spatial.distance import cdist
 
 from HippoADLib.imaging.image import Array
 from HippoADLib.imaging.template import MIRROR
@@ -19,8 +18,15 @@ REACH_MM = 0.6
 def thickness_mm(mesh: Mesh) -> Array:
     """At each vertex, the diameter of the largest ball inside the mesh that reaches it."""
     centres, radii = _inner_balls(mesh)
-    reached = cdist(mesh.vertices, centres) <= radii + REACH_MM
-    thickness = 2 * np.max(reached * radii, axis=1)
+    largest_first = np.argsort(-radii)
+    centres, radii = centres[largest_first] - mesh.vertices.mean(0), radii[largest_first]
+    points = mesh.vertices - mesh.vertices.mean(0)
+    # The squared distance within the squared reach, as one matrix product.
+    slack = (radii + REACH_MM) ** 2 - dot(centres, centres)
+    of_points = np.c_[2 * points, -dot(points, points), np.ones(len(points))].astype(np.float32)
+    reached = of_points @ np.c_[centres, np.ones(len(radii)), slack].astype(np.float32).T >= 0
+    first = reached.argmax(1)
+    thickness = np.where(reached[np.arange(len(first)), first], 2 * radii[first], 0)
     return np.asarray(neighbour_mean(mesh.faces) @ thickness)
 
 

@@ -42,7 +42,8 @@ class Mesh:
     def face_vectors(self) -> Array:
         """(m, 3): each face's normal times its area."""
         a, b, c = (self.vertices.take(corner, 0) for corner in self.faces.T)
-        return np.asarray(np.cross(b - a, c - a) / 2)
+        (u, v, w), (x, y, z) = (b - a).T, (c - a).T  # np.cross takes three times as long
+        return np.asarray(np.stack([v * z - w * y, w * x - u * z, u * y - v * x], 1) / 2)
 
     @cached_property
     def normals(self) -> Array:

@@ -80,6 +80,7 @@ def _write(data: vtkPolyData, path: Path) -> None:
     writer = vtkXMLPolyDataWriter()
     writer.SetInputData(data)
     writer.SetDataModeToBinary()
+    writer.SetCompressorTypeToNone()  # packing would save a third, and take five times as long
     writer.WriteToOutputStringOn()
     writer.Write()
     path.write_text(writer.GetOutputString(), encoding="ascii")

@@ -9,6 +9,7 @@ from HippoADLib.cli import main as entry_point
 from HippoADLib.cli.arguments import parse
 from HippoADLib.cohort.cohort import Selection
 from HippoADLib.errors import UsageError
+from HippoADLib.results.result import read_result
 from HippoADLib.workflows.check import check
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
@@ -99,3 +100,16 @@ def test_slicers_worker_keeps_a_traceback(tmp_path):
     )
     assert json.loads(run.stdout.splitlines()[-1]) == {"event": "exit", "status": 1}
     assert "Traceback" in run.stderr
+
+
+def test_a_lone_scan_is_segmented_alike_with_torch_in_a_second_process(predicted, tmp_path):
+    code = "import sys; from HippoADLib.cli.main import main; main(); print('torch' in sys.modules)"
+    segmenter = str(read_result(predicted).segmentation["segmenter"])
+    words = ["segment", "--sample", "--out", tmp_path, "--segmenter", segmenter]
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code, *words], cwd=resources.ROOT.parent
+    )
+    assert printed.split()[-1] == b"False"
+    assert (
+        read_result(tmp_path / predicted.name).measurements == read_result(predicted).measurements
+    )

@@ -3,9 +3,9 @@ import pytest
 from scipy import ndimage
 
 from HippoADLib.imaging.conforming import conform, freesurfer_grid
-from HippoADLib.imaging.image import Grid, Image
+from HippoADLib.imaging.image import Grid, Image, scale_and_shift
 from HippoADLib.imaging.reading import read_image
-from HippoADLib.imaging.resampling import resample, shrink, smooth
+from HippoADLib.imaging.resampling import resample, sample, shrink, smooth
 from Testing.helpers import motion, stored_as
 
 SLOPE = np.array([0.3, -0.2, 0.5])
@@ -64,3 +64,15 @@ def test_smoothing_is_scipys(seed):
     sigma = 2.5 / image.grid.spacing_mm
     expected = ndimage.gaussian_filter(image.data, sigma, mode="nearest", truncate=3)
     np.testing.assert_allclose(smooth(image, 2.5).data, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_parallel_grid_is_sampled_as_scipy_samples_it(seed):
+    random = np.random.default_rng(seed)
+    image = Image(random.random((9, 10, 11), np.float32), motion(random.normal(0, 30, 3), 5.0))
+    step = scale_and_shift(random.uniform(0.4, 1.5, 3) * random.choice((-1, 1), 3), (4, 5, 5))
+    grid = Grid((6, 7, 8), image.affine @ step[:, [*random.permutation(3), 3]])
+    expected = sample(image, grid.points().reshape(-1, 3)).reshape(grid.shape)
+    np.testing.assert_allclose(resample(image, grid, extend=True).data, expected, atol=1e-5)
+    turned = grid.moved(motion((10, 20, 30)))
+    np.testing.assert_array_equal(image.grid.covers(turned), image.grid.contains(turned.points()))

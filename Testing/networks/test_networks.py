@@ -110,9 +110,7 @@ def test_sides_that_do_not_correspond_get_spirals_of_their_own():
 
 
 def test_the_segmenters_fast_paths_move_no_volume(subject, monkeypatch):
-    monkeypatch.setattr(segmenter, "fast_precision", lambda device: torch.no_grad())
-    monkeypatch.setattr(segmenter, "fold_batch_norms", lambda network: None)
-    monkeypatch.setattr(segmenter, "_network", segmenter._network.__wrapped__)
+    monkeypatch.setattr(fast_paths, "has_bfloat16", lambda device: False)
     plain = segmenter.segment_hippocampi(subject.scan)
     for side in SIDES:
         expected = plain.outlines[side].template_mm3

@@ -23,7 +23,8 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from HippoADLib.imaging.template import Box
 from HippoADLib.networks.fast_paths import fold_batch_norms
 from HippoADLib.networks.unet import UNet
-from HippoADLib.segmentation.segmenter import BOX, load_network
+from HippoADLib.segmentation.inference import load_network
+from HippoADLib.segmentation.segmenter import BOX
 from Utilities.segmenter.cases import is_held_out, load_cases
 from Utilities.segmenter.examples import Output, Pair, real_pair, synthetic_pair
 
