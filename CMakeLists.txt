@@ -36,6 +36,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cohort/bids.py
   HippoADLib/cohort/cohort.py
   HippoADLib/cohort/columns.py
+  HippoADLib/cohort/contrasts.py
   HippoADLib/cohort/controls.py
   HippoADLib/cohort/converting.py
   HippoADLib/cohort/demographics.py
@@ -54,12 +55,14 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cohort/readings.py
   HippoADLib/cohort/reviews.py
   HippoADLib/cohort/scan_visits.py
+  HippoADLib/cohort/selection.py
   HippoADLib/cohort/sessions.py
   HippoADLib/cohort/sheets.py
   HippoADLib/cohort/simulation.py
   HippoADLib/cohort/splits.py
   HippoADLib/cohort/table.py
   HippoADLib/cohort/values.py
+  HippoADLib/cohort/variables.py
   HippoADLib/cohort/visits.py
   HippoADLib/cohort/walking.py
   HippoADLib/errors.py
@@ -153,6 +156,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/learning/performance.py
   HippoADLib/learning/presets.py
   HippoADLib/learning/pretraining.py
+  HippoADLib/learning/regression.py
   HippoADLib/learning/roster.py
   HippoADLib/learning/saliency.py
   HippoADLib/learning/saliency_maps.py
@@ -167,6 +171,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/networks/convnet.py
   HippoADLib/networks/fast_paths.py
   HippoADLib/networks/layers.py
+  HippoADLib/networks/own.py
   HippoADLib/networks/point_groups.py
   HippoADLib/networks/pointnet.py
   HippoADLib/networks/resnet.py
@@ -195,6 +200,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/quality/region_checks.py
   HippoADLib/quality/scan_checks.py
   HippoADLib/reports/__init__.py
+  HippoADLib/reports/comparison_figure.py
   HippoADLib/reports/pages.py
   HippoADLib/reports/percentile_chart.py
   HippoADLib/reports/picture.py
@@ -213,6 +219,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/results/__init__.py
   HippoADLib/results/card.py
   HippoADLib/results/colours.py
+  HippoADLib/results/estimates.py
   HippoADLib/results/files.py
   HippoADLib/results/folder.py
   HippoADLib/results/ids.py
@@ -243,15 +250,23 @@ set(LIBRARY_SCRIPTS
   HippoADLib/statistics/norm_fitting.py
   HippoADLib/statistics/norms.py
   HippoADLib/statistics/norms_file.py
+  HippoADLib/statistics/permutation.py
   HippoADLib/study/__init__.py
   HippoADLib/study/cards.py
+  HippoADLib/study/cohort_table.py
+  HippoADLib/study/comparison.py
+  HippoADLib/study/comparison_report.py
   HippoADLib/study/control_norms.py
+  HippoADLib/study/datasets.py
   HippoADLib/study/evaluation.py
+  HippoADLib/study/fine_tuning.py
   HippoADLib/study/folds.py
   HippoADLib/study/input_cache.py
   HippoADLib/study/known_people.py
+  HippoADLib/study/methods.py
   HippoADLib/study/model_specs.py
   HippoADLib/study/morphometry.py
+  HippoADLib/study/paper_tables.py
   HippoADLib/study/participants.py
   HippoADLib/study/plan.py
   HippoADLib/study/population_saliency.py
@@ -277,6 +292,8 @@ set(LIBRARY_SCRIPTS
   HippoADLib/surfaces/template_mesh.py
   HippoADLib/workflows/__init__.py
   HippoADLib/workflows/check.py
+  HippoADLib/workflows/compare.py
+  HippoADLib/workflows/datasets.py
   HippoADLib/workflows/evaluate.py
   HippoADLib/workflows/explain.py
   HippoADLib/workflows/extract.py
@@ -287,6 +304,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/workflows/options.py
   HippoADLib/workflows/plan.py
   HippoADLib/workflows/predict.py
+  HippoADLib/workflows/reproduce.py
   HippoADLib/workflows/segment.py
   HippoADLib/workflows/simulate.py
   HippoADLib/workflows/train.py

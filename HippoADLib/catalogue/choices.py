@@ -13,6 +13,7 @@ MCI = ("leave-out", "control", "dementia")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 SCALINGS = ("default", "paper")
 SURFACES = ("mesh", "marching-cubes")
+PERMUTATIONS, MAX_PERMUTATIONS = 5000, 1_000_000
 MAX_FOLDS = 50
 # Sixteen times the paper's point cloud.
 MAX_POINTS = 16_384

@@ -1,5 +1,6 @@
 """The forms in which a network can be shown a hippocampus."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -50,3 +51,12 @@ NETWORK_LABELS = {
     "spiralnet": "SpiralNet++",
     "linear": "a linear model",
 }
+
+
+def is_own_network(name: str) -> bool:
+    """A user's own is named as package.module:Class."""
+    return bool(re.fullmatch(r"\w+(\.\w+)*:\w+", name))
+
+
+def network_label(name: str) -> str:
+    return NETWORK_LABELS.get(name, f"the network {name}")

@@ -1,6 +1,7 @@
 """What a model can be trained to predict.
 
-A scan's target is a few numbers, of which the first is 1 for a patient and 0 for a control.
+A scan's target is a few numbers, of which the first is 1 for a patient and 0 for a control. A task
+without `groups` has one number, from a column that the user names.
 """
 
 from dataclasses import dataclass
@@ -12,17 +13,18 @@ class Task:
 
     `columns` name a target's numbers, and `groups` class 0 and class 1. A fold needs some people
     of each class in `needed`, and folds are balanced by `confounders`. `metrics` are those on a
-    model's card, and the first compares models. `extra` is the optional install that training and
-    evaluating need.
+    model's card, and the first compares models. `chance` is a metric and its value for a model that
+    knows nothing. `extra` is the optional install that training and evaluating need.
     """
 
     reader: str
     objective: str
     columns: tuple[str, ...]
-    groups: tuple[str, str]
+    groups: tuple[str, ...]
     needed: tuple[int, ...]
     confounders: tuple[str, ...]
     metrics: tuple[str, ...]
+    chance: tuple[str, float]
     score_meaning: str
     extra: str = ""
 
@@ -40,6 +42,7 @@ TASKS = {
         needed=(0, 1),
         confounders=("age", "sex"),
         metrics=("auc", "bacc"),
+        chance=("auc", 0.5),
         score_meaning="0 is like the controls, 1 like the people with dementia",
     ),
     "prognosis": Task(
@@ -50,8 +53,20 @@ TASKS = {
         needed=(1,),
         confounders=("age", "sex", "education"),
         metrics=("c_index",),
+        chance=("c_index", 0.5),
         score_meaning="the chance of getting dementia before the cohort's average person does",
         extra="prognosis",
+    ),
+    "regression": Task(
+        reader="numbers",
+        objective="least_squares",
+        columns=("target",),
+        groups=(),
+        needed=(),
+        confounders=("age", "sex"),
+        metrics=("mae", "r"),
+        chance=("r", 0.0),
+        score_meaning="an estimate, in the target's unit",
     ),
 }
 
@@ -61,4 +76,6 @@ METRIC_LABELS = {
     "bacc": "Balanced accuracy",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
+    "mae": "Mean absolute error",
+    "r": "Correlation",
 }

@@ -95,6 +95,11 @@ def _source(add: Add) -> None:
         help="let a model read outlines from another tool than the one it learned from")
 
 
+def _imports(add: Add) -> None:
+    add("--network", dest="networks", **_checked("networks", metavar="package.module:Class"),
+        help="let a model import this network, if it was trained with one of your own")
+
+
 def _baseline(add: Add) -> None:
     add("--baseline", **_checked("baseline", choices.SALIENCY_BASELINES), default="mean",
         help="what a box's saliency is measured from (default: the controls' mean)")
@@ -116,23 +121,50 @@ def _cohort(add: Add) -> None:
 def _plan(add: Add) -> None:
     add("--task", **_checked("task", choices.TASKS), default=choices.TASKS[0],
         help="default: %(default)s")
-    add("--representation", **_checked("representations", metavar="NAME[,NAME]|all"),
-        default=["all"], help=f"{', '.join(choices.REPRESENTATIONS)} (default: all)")
+    add("--target", default="", metavar="COLUMN", help="what a regression estimates, such as age")
     add("--preset", **_checked("preset", choices.PRESETS), default=choices.PRESETS[0],
         help="default: %(default)s")
-    add("--sides", **_checked("sides", choices.SIDES), default=(),
-        help="default: both, and left for the paper's preset")
-    add("--covariates", **_checked("covariates", metavar="COLUMN,..."), default=[],
-        help="columns that join each network, such as age,sex")
-    add("--network", **_checked("networks", metavar="NAME[,NAME]"), default=[],
-        help="for the boxes: resnet (default), convnet, or both to compare them")
+    add("--from", dest="from_model", metavar="MODEL", help="fine-tune this model")
+    add("--surface", **_checked("surfaces", metavar="NAME[,NAME]"), default=[],
+        help="what point clouds are drawn from: mesh (default), marching-cubes, or both")
     add("--augmentation", **_checked("augmentations", metavar="NAME[,NAME]"), default=[],
         help="for the boxes: mild, harsh, paper or none; several are compared "
         "(default: the preset's)")
+    add("--check", action="store_true", help="only say what the table holds, and what is wrong")
+
+
+def _training(add: Add) -> None:
+    add("--representation", **_checked("representations", metavar="NAME[,NAME]|all"),
+        default=["all"], help=f"{', '.join(choices.REPRESENTATIONS)} (default: all)")
+    add("--sides", **_checked("sides", choices.SIDES), default=(),
+        help="default: both, and left for the paper's preset")
+    add("--covariates", **_checked("covariates", metavar="COLUMN,..."), default=[],
+        help="columns that join each network, such as age,sex,site")
+    add("--network", dest="networks", **_checked("networks", metavar="NAME[,NAME]"), default=[],
+        help="resnet (default) or convnet for the boxes, or your own as package.module:Class")
     add("--epochs", **_checked("epochs"), help="at most (default: the preset's)")
     add("--folds", **_checked("folds"), default=5, help="default: 5")
     add("--seed", **_checked("seed"), default=0, help="of the folds and the training")
-    add("--check", action="store_true", help="only say what the table holds, and what is wrong")
+
+
+def _grid(add: Add) -> None:
+    add("outside", type=Path, metavar="OUTSIDE", help="the cohort to evaluate on, such as AIBL")
+    add("--outside-images", type=Path, metavar="DIR", help="as --images, for that cohort")
+    add("--outlines", **_checked("outline_columns", metavar="COLUMN,..."), default=[],
+        help="columns of both tables, each with one tool's segmentations")
+    add("--preset", **_checked("preset", choices.PRESETS), default="paper", help="default: paper")
+
+
+def _contrast(add: Add) -> None:
+    add("--by", required=True, metavar="COLUMN",
+        help="two groups, such as diagnosis, or a number, such as age")
+    add("--groups", **_checked("groups", metavar="REFERENCE,OTHER"), default=[],
+        help="which two, if the column has more")
+    add("--covariates", **_checked("covariates", metavar="COLUMN,..."), default=[],
+        help="columns to hold constant, such as age,sex,site; head size always is")
+    add("--permutations", **_checked("permutations"), default=choices.PERMUTATIONS,
+        help="default: %(default)s")
+    add("--seed", **_checked("seed"), default=0, help="of the permutations")
 
 
 def _simulation(add: Add) -> None:
@@ -172,14 +204,19 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[Add], None]]]] = {
     "extract": ("segment, then write the five representations",
                 (_scans, _segmenter, _recipe, _reading, _running)),
     "predict": ("segment, score and explain",
-                (_scans, _segmenter, _models, _source, _baseline, _reading, _running)),
-    "update": ("measure one result again from its corrected outline", (_result, _telling)),
+                (_scans, _segmenter, _models, _source, _imports, _baseline, _reading, _running)),
+    "update": ("measure one result again from its corrected outline",
+               (_result, _imports, _telling)),
     "train": ("train and compare models on a cohort",
-              (_cohort, _plan, _segmenter, _reading, _running)),
+              (_cohort, _plan, _training, _segmenter, _reading, _running)),
+    "compare": ("map where two groups differ, or a number such as age acts",
+                (_cohort, _contrast, _segmenter, _reading, _running)),
+    "reproduce": ("run the paper's whole grid, and lay it out as its tables",
+                  (_cohort, _grid, _training, _segmenter, _reading, _running)),
     "evaluate": ("measure a model on an outside cohort",
-                 (_model, _cohort, _source, _reading, _running)),
+                 (_model, _cohort, _source, _imports, _reading, _running)),
     "explain": ("map what a model rests on, over a cohort's patients",
-                (_model, _cohort, _source, _baseline, _reading, _running)),
+                (_model, _cohort, _source, _imports, _baseline, _reading, _running)),
     "norms": ("make norms from your own healthy controls", (_cohort, _reading, _running)),
     "simulate": ("write a simulated cohort with a planted atrophy", (_simulation, _running)),
     "models": ("describe the bundled models", ()),

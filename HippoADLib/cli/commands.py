@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from HippoADLib.cli.printing import TextPrinter
@@ -49,20 +50,14 @@ def _update(given: Namespace, options: Options, printer: TextPrinter) -> bool:
 
 def _train(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.check import check
-    from HippoADLib.workflows.plan import Plan
 
-    plan = Plan(
+    plan = replace(
+        _plan(given),
         task=given.task,
-        representations=given.representation,
-        preset=given.preset,
-        sides=given.sides,
-        covariates=given.covariates,
-        networks=given.network,
+        target=given.target,
+        from_model=given.from_model,
+        surfaces=given.surface,
         augmentations=given.augmentation,
-        epochs=given.epochs,
-        folds=given.folds,
-        seed=given.seed,
-        selection=_selection(given),
     )
     if given.check:
         return bool(check(given.cohort, plan, options, listener=printer))
@@ -72,6 +67,32 @@ def _train(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     return printer.study(
         train(given.cohort, given.out, plan, options, given.cache, listener=printer), given.out
     )
+
+
+def _compare(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.compare import compare
+
+    question = (given.by, given.covariates, given.groups, given.permutations, given.seed)
+    study = compare(
+        given.cohort,
+        given.out,
+        *question,
+        _selection(given),
+        options,
+        given.cache,
+        listener=printer,
+    )
+    return printer.study(study, given.out)
+
+
+def _reproduce(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.reproduce import reproduce
+
+    grid = (_plan(given), given.outlines, given.outside_images)
+    study = reproduce(
+        given.cohort, given.outside, given.out, *grid, options, given.cache, listener=printer
+    )
+    return printer.study(study, given.out)
 
 
 def _evaluate(given: Namespace, options: Options, printer: TextPrinter) -> bool:
@@ -114,6 +135,22 @@ def list_models() -> int:
     return 0
 
 
+def _plan(given: Namespace) -> Any:
+    from HippoADLib.workflows.plan import Plan
+
+    return Plan(
+        representations=given.representation,
+        preset=given.preset,
+        sides=given.sides,
+        covariates=given.covariates,
+        networks=given.networks,
+        epochs=given.epochs,
+        folds=given.folds,
+        seed=given.seed,
+        selection=_selection(given),
+    )
+
+
 def _selection(given: Namespace) -> Any:
     from HippoADLib.cohort.cohort import Selection
 
@@ -131,6 +168,8 @@ COMMANDS: dict[str, Callable[[Namespace, Options, TextPrinter], bool]] = {
     "predict": _predict,
     "update": _update,
     "train": _train,
+    "compare": _compare,
+    "reproduce": _reproduce,
     "evaluate": _evaluate,
     "explain": _explain,
     "norms": _norms,

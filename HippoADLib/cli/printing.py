@@ -10,7 +10,6 @@ from typing import Any
 from HippoADLib.errors import TableError
 from HippoADLib.execution.listener import Listener
 from HippoADLib.results import files, norm_wording, wording
-from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import Result
 from HippoADLib.results.study import Study
 
@@ -54,9 +53,7 @@ class TextPrinter(Listener):
             self._complain(f"{result.status}: {result.message}")
             return
         parts = [f"{label.lower()} {value}" for label, value in wording.headline_rows(result)]
-        parts += [
-            f"score {p['score']:.2f} ({labelled_name(p['model'])})" for p in result.predictions
-        ]
+        parts += map(wording.score_phrase, result.predictions)
         print(f"{result.id}: {'; '.join(parts) or 'done'}. {result.message}".rstrip(), flush=True)
 
     def error(self, error: Exception) -> None:
@@ -75,7 +72,7 @@ class TextPrinter(Listener):
 
     def study(self, study: Study, out: Path) -> bool:
         """Whether no scan was refused."""
-        rows = next(iter(study.tables.values()))
+        rows = next(iter(study.tables.values()), [])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
         print("", *study.sentences, "", *table, sep="\n")
@@ -86,7 +83,7 @@ class TextPrinter(Listener):
         for sentence in dict.fromkeys(map(norm_wording.reference_sentence, done)):
             print(sentence)
         for prediction in done[0].predictions:
-            own = [f"{wording.score_sentence(prediction)}."] if count == 1 else []
+            own = [f"{wording.score_sentence(prediction, done[0].person)}."] if count == 1 else []
             print("", *own, *wording.model_sentences(prediction["model"]), sep="\n")
         page = out / done[0].id / files.REPORT if count == 1 else out / files.CONTACT_SHEET
         print(f"\n{len(done)} of {count} done. The results are in {out}")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort import reviews, values
-from HippoADLib.cohort.columns import ALIASES, key_of, standard_name
+from HippoADLib.cohort.columns import ALIASES, UNITS, key_of, standard_name
 from HippoADLib.cohort.demographics import is_missing_code
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.exports import read_as_plain
@@ -19,7 +19,9 @@ from HippoADLib.cohort.numerals import Parser
 from HippoADLib.cohort.oasis import from_first_scan
 from HippoADLib.cohort.outcomes import Outcomes, has_visits, read_outcomes
 from HippoADLib.cohort.readings import readings, span
+from HippoADLib.cohort.selection import Selection as Selection
 from HippoADLib.cohort.table import Row, Table
+from HippoADLib.cohort.variables import Domain, column_named, domain_of
 from HippoADLib.cohort.visits import people_in
 from HippoADLib.errors import HippoADError, UnreadableError
 from HippoADLib.results.review import COLUMN as REVIEW
@@ -28,19 +30,6 @@ from HippoADLib.results.review import is_rejected
 MIN_PEOPLE_PER_FOLD = 2
 # Columns that hold the answer, and so can be no covariate.
 _OUTCOME_COLUMNS = ("diagnosis", "event", "time", "time_years", "time_days")
-
-
-@dataclass(frozen=True)
-class Selection:
-    """How a table is read. `images` is searched by ID where it has no `image` column.
-
-    `mci` says what MCI counts as in a diagnosis study: "leave-out", "control" or "dementia".
-    `reviews` is a batch's output folder, whose rejections and corrections hold in the study.
-    """
-
-    images: Path | None = None
-    mci: str = ""
-    reviews: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -66,7 +55,8 @@ class LeftOut:
 class Cohort:
     """`columns` are the headers as they were written, by what they were taken for.
 
-    `readings` give the range and the unit of each column, as it was read.
+    `readings` give the range and the unit of each column, as it was read. `target` is the
+    column that a regression reads, which is `grouped` if it stands for two groups.
     """
 
     path: Path
@@ -76,6 +66,12 @@ class Cohort:
     members: Sequence[Member]
     left_out: Sequence[LeftOut]
     readings: Sequence[str] = ()
+    target: str = ""
+    grouped: bool = False
+
+    @property
+    def people(self) -> int:
+        return len({member.person for member in self.members})
 
     @property
     def sizes(self) -> list[int]:
@@ -85,12 +81,22 @@ class Cohort:
 
     @property
     def sentence(self) -> str:
-        groups = zip(self.sizes, TASKS[self.task].groups, strict=True)
-        scans = f", in {len(self.members)} scans" if len(self.members) > sum(self.sizes) else ""
-        return f"{sum(self.sizes)} people{scans}: {' and '.join(f'{n} {g}' for n, g in groups)}."
+        scans = f", in {len(self.members)} scans" if len(self.members) > self.people else ""
+        if groups := TASKS[self.task].groups:
+            sizes = " and ".join(f"{n} {g}" for n, g in zip(self.sizes, groups, strict=True))
+            return f"{self.people} people{scans}: {sizes}."
+        if not self.target or self.grouped:
+            return f"{self.people} people{scans}."
+        found = span([member.target[0] for member in self.members], UNITS.get(self.target, ""))
+        return f"{self.people} people{scans}: {self.columns[self.target]} from {found}."
 
     def check_sizes(self, folds: int) -> None:
         design, needed = TASKS[self.task], MIN_PEOPLE_PER_FOLD * max(folds, 3)
+        if not design.groups and self.people < 2 * needed:
+            cause = f"{folds} folds need at least {2 * needed} people, and there are {self.people}"
+            raise HippoADError(cause, "Add people to the cohort, or lower --folds", self.path)
+        if not design.groups and len({member.target for member in self.members}) < 2:
+            raise HippoADError(f"everyone has the same {self.target}", "Check it", self.path)
         for value in design.needed:
             if self.sizes[value] < needed:
                 raise HippoADError(
@@ -99,6 +105,10 @@ class Cohort:
                     "Add people to the cohort, or lower --folds",
                     self.path,
                 )
+
+
+def covariate_domains(members: Sequence[Member], names: Sequence[str]) -> dict[str, Domain]:
+    return {name: domain_of(name, [m.entry.values[name] for m in members]) for name in names}
 
 
 def read_cohort(
@@ -114,6 +124,8 @@ def read_cohort(
     table = read_as_plain(path)
     folder = selection.images or table.path.parent
     table = from_first_scan(table, folder)
+    if selection.outlines:
+        table = _with_outlines(table, selection.outlines)
     names = [standard_name(name) for name in covariates]
     table.require(*names, "person" if "person" in table and "image" in table else "id")
     if both := next(
@@ -121,11 +133,13 @@ def read_cohort(
     ):
         cause = f"the table has both {both} and {standard_name(both)}"
         raise HippoADError(cause, f"Give {both} another name", path)
-    if answer := next((n for n in names if n in _OUTCOME_COLUMNS or _is_origin(table, n)), None):
+    answers = _outcome_columns(table, task, selection, outcome_needed)
+    if answer := next((name for name in names if name in answers), None):
         raise HippoADError(f"{answer} is the outcome, and no covariate", "Leave it out", path)
-    known = outcome_needed or any(column in table for column in _OUTCOME_COLUMNS)
+    known = outcome_needed or any(column in table for column in answers)
+    targets = answers if known and not TASKS[task].groups else []
     outcomes: Outcomes = (
-        read_outcomes(table, task, selection.mci) if known else [(r, (1.0,)) for r in table.rows]
+        read_outcomes(table, task, selection) if known else [(r, (1.0,)) for r in table.rows]
     )
 
     images, people = _images(table, outcomes, folder), people_in(table)
@@ -149,17 +163,40 @@ def read_cohort(
         )
         remedy = "Check the task. Name the scans in a column image, or their folder with --images"
         raise UnreadableError(f"everyone was left out: {reasons}", remedy, path)
-    used = [name for name in (*ALIASES, *names) if name in table]
-    lines = readings(table, list(members), names)
+    used = [name for name in (*ALIASES, *names, *targets) if name in table]
+    lines = readings(table, list(members), [*names, *targets])
     if "time_months" in TASKS[task].columns and known:
         months = [m.target[TASKS[task].columns.index("time_months")] for m in members.values()]
         lines.append(f"Follow-up: {span([round(month, 1) for month in months], 'months')}")
     columns = {name: table.headers[name] for name in used}
-    return Cohort(table.path, task, table.source, columns, [*members.values()], left_out, lines)
+    taking_part, target = [*members.values()], "".join(targets)
+    return Cohort(
+        table.path,
+        task,
+        table.source,
+        columns,
+        taking_part,
+        left_out,
+        lines,
+        target,
+        bool(selection.groups),
+    )
 
 
-def _is_origin(table: Table, column: str) -> bool:
-    return table.headers[column] == table.headers.get("diagnosis")
+def _outcome_columns(table: Table, task: str, selection: Selection, needed: bool) -> list[str]:
+    """For a diagnosis, also the column that it was derived from."""
+    if TASKS[task].groups:
+        origin = table.headers.get("diagnosis")
+        return [*_OUTCOME_COLUMNS, *(n for n, header in table.headers.items() if header == origin)]
+    if needed or standard_name(selection.target) in table:
+        return [column_named(table, selection.target)]
+    return []
+
+
+def _with_outlines(table: Table, name: str) -> Table:
+    column = column_named(table, name)
+    rows = [row.with_cells(segmentation=row[column]) for row in table.rows]
+    return replace(table, headers=table.headers | {"segmentation": name}, rows=rows)
 
 
 def _images(table: Table, outcomes: Outcomes, folder: Path) -> Mapping[Row, Path | str]:

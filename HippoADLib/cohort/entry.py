@@ -10,7 +10,7 @@ from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 
 @dataclass(frozen=True)
 class Entry:
-    """`name` is the table's ID or the file's name. `values` are covariates, as numbers.
+    """`name` is the table's ID or the file's name. `values` are covariates: numbers or categories.
 
     `axes` serve where the header has no orientation. `series` is a DICOM series' number.
     `age` is in years and `sex` is "M" or "F"; the source of each is "table" or "BIDS".
@@ -23,7 +23,7 @@ class Entry:
     aligned: bool = False
     axes: str = ""
     series: int | None = None
-    values: Mapping[str, float] = field(default_factory=dict)
+    values: Mapping[str, float | str] = field(default_factory=dict)
     age: float | None = None
     sex: str = ""
     age_source: str = ""

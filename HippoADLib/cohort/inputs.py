@@ -6,12 +6,13 @@ from pathlib import Path
 
 from HippoADLib.cohort import values
 from HippoADLib.cohort.bids import with_bids_demographics
-from HippoADLib.cohort.demographics import age_column, is_missing_code, with_demographics
+from HippoADLib.cohort.demographics import age_column, with_demographics
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.examinations import downloaded
 from HippoADLib.cohort.folders import find_scans, name_of, without_scans
 from HippoADLib.cohort.numerals import number
 from HippoADLib.cohort.table import TABLE_SUFFIXES, Row, Table, read_table
+from HippoADLib.cohort.variables import value_of
 from HippoADLib.cohort.walking import scan_in
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.formats import axis_letters
@@ -60,7 +61,7 @@ def image_of(table: Table, row: Row) -> Path:
 
 def entry_of(table: Table, row: Row, image: Path, covariates: Sequence[str]) -> Entry:
     """Its problems are left in the table. A blank covariate is left out of `values`."""
-    found = {name: covariate_of(table, row, name) for name in covariates}
+    found = {name: value_of(table, row, name) for name in covariates}
     held = (*_HELD, age_column(table))
     entry = Entry(
         table.read(row, "id", str) or name_of(image),
@@ -73,13 +74,6 @@ def entry_of(table: Table, row: Row, image: Path, covariates: Sequence[str]) -> 
         columns={header: row[name] for name, header in table.headers.items() if name not in held},
     )
     return with_demographics(entry, table, row, "BIDS" if table.source == "BIDS" else "table")
-
-
-def covariate_of(table: Table, row: Row, name: str) -> float | None:
-    if is_missing_code(row[name], row["id"]):
-        return None
-    parsers = {"sex": values.sex, "age": values.age}
-    return table.read(row, name, parsers.get(name) or table.numbers(name))
 
 
 def _file(table: Table, text: str) -> Path:

@@ -1,15 +1,18 @@
 """What each task reads from a table: the rows that take part, each with its target.
 
 A target's first number is 1 for a patient and 0 for a control. Prognosis adds the months.
+A regression's only number is its column's.
 """
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 
 from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort import values
+from HippoADLib.cohort.selection import Selection
 from HippoADLib.cohort.table import Row, Table
+from HippoADLib.cohort.variables import category, column_named, value_of
 from HippoADLib.cohort.visits import (
     DAYS_PER_MONTH,
     Outcome,
@@ -33,10 +36,10 @@ def has_visits(table: Table) -> bool:
     return "visit" in table or ("date" in table and "diagnosis" in table)
 
 
-def diagnoses(table: Table, mci: str) -> Outcomes:
-    """`mci` is what MCI counts as, or "" for the paper's rule in an export and none elsewhere."""
+def diagnoses(table: Table, selection: Selection) -> Outcomes:
+    """Unless it is said what MCI counts as, an export has the paper's rule and others have none."""
     table.require("diagnosis")
-    mci = mci or ("leave-out" if table.source else "")
+    mci = selection.mci or ("leave-out" if table.source else "")
 
     def outcome(row: Row) -> Outcome:
         found: str | None = table.read(row, "diagnosis", values.diagnosis, needed=not table.source)
@@ -49,6 +52,31 @@ def diagnoses(table: Table, mci: str) -> Outcomes:
             return (float(found == "dementia"),)
         return "MCI, which is neither control nor dementia" if found else "no diagnosis"
 
+    return _scanned(table, outcome)
+
+
+def numbers(table: Table, selection: Selection) -> Outcomes:
+    column = column_named(table, selection.target)
+    header, groups = table.headers[column], [category(name) for name in selection.groups]
+
+    def outcome(row: Row) -> Outcome:
+        value = value_of(table, row, column)
+        if value is None:
+            return f"no {header}"
+        if groups:
+            chosen = category(value) in groups
+            return (float(groups.index(category(value))),) if chosen else "in neither group"
+        if isinstance(value, str):
+            raise UnreadableError(
+                f"{header} holds categories", "Name a column of numbers", table.path
+            )
+        return (value,)
+
+    return _scanned(table, outcome)
+
+
+def _scanned(table: Table, outcome: Callable[[Row], Outcome]) -> Outcomes:
+    """Every row that names a scan, or else each person's baseline."""
     if not has_visits(table):
         found = [(row, outcome(row)) for row in table.rows]
     elif "image" in table and not table.source:
@@ -61,7 +89,7 @@ def diagnoses(table: Table, mci: str) -> Outcomes:
     return found
 
 
-def times_to_dementia(table: Table, _mci: str) -> Outcomes:
+def times_to_dementia(table: Table, _selection: Selection) -> Outcomes:
     column = next((name for name in MONTHS_PER_UNIT if name in table), "time")
     if has_visits(table) and not (column in table and "event" in table):
         return [(visits[0].row, time_to_dementia(visits)) for visits in visits_by_person(table)]
@@ -101,6 +129,6 @@ def _are_months(times: Sequence[float]) -> bool:
     return not days and (scheduled or not years)
 
 
-def read_outcomes(table: Table, task: str, mci: str) -> Outcomes:
-    outcomes: Outcomes = resolve_name(f"{__name__}:{TASKS[task].reader}")(table, mci)
+def read_outcomes(table: Table, task: str, selection: Selection) -> Outcomes:
+    outcomes: Outcomes = resolve_name(f"{__name__}:{TASKS[task].reader}")(table, selection)
     return outcomes

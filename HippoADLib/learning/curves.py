@@ -12,6 +12,7 @@ from HippoADLib.imaging.image import Array
 from HippoADLib.learning.survival import kaplan_meier
 
 CALIBRATION_GROUPS = 5
+AT_RISK_STEPS = 6
 RISK_GROUPS = ("low", "middle", "high")
 
 
@@ -27,7 +28,9 @@ def diagnosis_curves(scores: Array, targets: Array, _read: list[dict[str, Any]])
     means = [[np.average(v[g], weights=weights[g]) for g in groups] for v in (scores, truth)]
     return {
         "roc": _plot("ROC", "1 - specificity", "Sensitivity", {"": roc_curve(truth, scores)[:2]}),
-        "calibration": _plot("Calibration", "Score", "Share with dementia", {"": means}),
+        "calibration": _plot(
+            "Calibration", "Score", "Share with dementia (equal groups)", {"": means}
+        ),
     }
 
 
@@ -45,7 +48,8 @@ def prognosis_curves(scores: Array, targets: Array, read: list[dict[str, Any]]) 
         "kaplan_meier": _plot(
             "Kaplan-Meier by third of the score", "Months", "Dementia-free", steps
         )
-        | {"marks": {"censored": censored.round(4).tolist()}},
+        | {"marks": {"censored": censored.round(4).tolist()}}
+        | {"at_risk": numbers_at_risk({name: targets[group, 1] for name, group in thirds.items()})},
         "calibration": _plot(
             f"Calibration at {month} months",
             "Predicted risk",
@@ -60,6 +64,22 @@ def _censored(targets: Array) -> Array:
     months, free = kaplan_meier(targets)
     last_seen = np.unique(targets[targets[:, 0] == 0, 1])
     return np.array([last_seen, free[np.searchsorted(months, last_seen, side="right") - 1]])
+
+
+def regression_curves(scores: Array, targets: Array, _read: list[dict[str, Any]]) -> dict[str, Any]:
+    truth = targets[:, 0]
+    ends = [truth.min(), truth.max()]
+    plot = _plot("estimate against truth", "True value", "Estimate", {"no error": (ends, ends)})
+    return {"estimates": plot | {"marks": {"scans": np.round([truth, scores], 4).tolist()}}}
+
+
+def numbers_at_risk(times: dict[str, Array]) -> dict[str, Any]:
+    """How many of each group are still followed and free of dementia, at whole years if it can."""
+    longest = max(float(own.max()) for own in times.values())
+    unit = 12 if longest >= 24 else 3
+    months = np.arange(0, longest + 1e-9, unit * np.ceil(longest / unit / AT_RISK_STEPS))
+    counts = {name: (own >= months[:, None]).sum(1).tolist() for name, own in times.items()}
+    return {"months": months.tolist(), "counts": counts}
 
 
 def _groups(scores: Array, count: int) -> list[Array]:

@@ -40,7 +40,7 @@ MAX_SLOPE = 4.0
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """What all the folds of one model share. Training begins at `initial_weights`."""
+    """What all the folds of one model share. The folds take turns at the `initial_weights`."""
 
     task: str
     recipe: Recipe
@@ -49,7 +49,11 @@ class Experiment:
     files: list[Path]
     covariates: Array
     targets: Array
-    initial_weights: Path | None = None
+    initial_weights: tuple[Path, ...] = ()
+
+    @property
+    def objective(self) -> Objective:
+        return objective_of(self.task, self.settings.weighted_classes)
 
     def new_network(self) -> Network:
         shape = load_file(self.files[0])["input"].shape
@@ -59,13 +63,26 @@ class Experiment:
 
 @dataclass(frozen=True, eq=False)
 class FoldJob:
-    """`stem` names its files: the checkpoint, the epochs so far, and what it comes to."""
+    """`stem` names its files: the checkpoint, the epochs so far, and what it comes to.
+
+    `seed` ends with the fold's number.
+    """
 
     experiment: Experiment
     fold: Fold
     seed: tuple[int, ...]
     stem: Path
     device: str
+
+    @property
+    def scaling(self) -> tuple[float, float]:
+        return self.experiment.objective.scaling(self.experiment.targets[self.fold.training])
+
+    @property
+    def targets(self) -> Array:
+        """As its network learns them."""
+        centre, spread = self.scaling
+        return (self.experiment.targets - centre) / spread
 
     @property
     def outcome(self) -> Path:
@@ -77,15 +94,11 @@ class FoldJob:
 
 
 def train_fold(job: FoldJob, after_epoch: Callable[[], None]) -> None:
-    experiment, task, checkpoint = (
-        job.experiment,
-        objective_of(job.experiment.task),
-        job.stem.with_suffix(".checkpoint"),
-    )
+    experiment, task = job.experiment, job.experiment.objective
+    checkpoint = job.stem.with_suffix(".checkpoint")
     device = devices.choose_device(job.device)
     numbers = (
-        torch.tensor(part, dtype=torch.float32)
-        for part in (experiment.covariates, experiment.targets)
+        torch.tensor(part, dtype=torch.float32) for part in (experiment.covariates, job.targets)
     )
     samples = Samples(open_inputs(experiment.files), *numbers)
     training, validation = torch.tensor(job.fold.training), torch.tensor(job.fold.validation)
@@ -131,9 +144,9 @@ def load_state(path: Path) -> dict[str, Any]:
 
 
 def _paper_choice(task: Objective, logits: Tensor, targets: Tensor) -> float:
-    scores, everyone = logits[:, 0].double().sigmoid().numpy(), np.ones((1, len(logits)))
+    scores, everyone = task.score(logits[:, 0].double().numpy()), np.ones((1, len(logits)))
     value = task.resampled(scores, targets.numpy(), everyone)[task.paper_choice][0]
-    return float(np.nan_to_num(value, nan=0.5))
+    return float(np.nan_to_num(value))
 
 
 def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Network:
@@ -143,16 +156,16 @@ def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Networ
     batches = (inputs for inputs, _, _ in samples.batches(training, 100, "cpu"))
     network.adapt(batches, list(load_file(experiment.files[0])["faces"].astype(np.intp)))
     if network.covariates:
-        loss = objective_of(experiment.task).loss
+        loss = experiment.objective.loss
         network.covariates.fit(samples.covariates[training], samples.targets[training], loss)
-    if experiment.initial_weights:
-        network.load_state_dict(load_state(experiment.initial_weights), strict=False)
+    if starts := experiment.initial_weights:
+        network.load_state_dict(load_state(starts[job.seed[-1] % len(starts)]), strict=False)
     return network
 
 
 def _outcome(job: FoldJob, trainer: Trainer, samples: Samples) -> dict[str, Any]:
     """The calibration is fitted before the test part is scored, which happens this once."""
-    task, network, fold = objective_of(job.experiment.task), trainer.best_network(), job.fold
+    task, network, fold = job.experiment.objective, trainer.best_network(), job.fold
 
     def logits(indices: Array) -> Array:
         found = logits_of(
@@ -161,9 +174,10 @@ def _outcome(job: FoldJob, trainer: Trainer, samples: Samples) -> dict[str, Any]
         return found[:, 0].double().numpy()
 
     centre = float(logits(np.r_[fold.training, fold.validation]).mean()) if task.relative else 0.0
-    targets = job.experiment.targets[fold.validation]
+    targets = job.targets[fold.validation]
     slope, intercept = fit_platt(task, logits(fold.validation) - centre, targets, MAX_SLOPE)
-    intercept -= slope * centre
+    mean, spread = job.scaling
+    slope, intercept = slope * spread, (intercept - slope * centre) * spread + mean
     return {
         "logits": (slope * logits(fold.test) + intercept).tolist(),
         "weights": network.cpu().state_dict(),

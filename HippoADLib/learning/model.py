@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from scipy.special import expit
 from torch import Tensor, nn
 
+from HippoADLib.cohort.variables import Domain, Value, encoded, encoded_all, is_categorical
 from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.roster import Roster
@@ -47,7 +47,8 @@ class Model:
     """`baseline` is the training controls' mean input, against which saliency is measured.
 
     `calibration` is the slope and intercept that the ensemble's logit goes through. `covariates`
-    are the columns that it reads, each with its range in training. `reference` is the task's.
+    are the columns that it reads, each with its range or its categories in training. `reference`
+    is the task's. A regression's `target` has its `name` and `unit`, and `regression.trend`.
     """
 
     task: str
@@ -58,39 +59,71 @@ class Model:
     baseline: Array
     card: Card
     performance: dict[str, Any]
-    covariates: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    covariates: Mapping[str, Domain] = field(default_factory=dict)
     reference: list[float] = field(default_factory=list)
     roster: Roster = field(default_factory=Roster)
+    target: dict[str, Any] = field(default_factory=dict)
 
     def logits(self, inputs: Tensor, covariates: Tensor, anchor: Tensor | None = None) -> Tensor:
         slope, intercept = self.calibration
         logits: Tensor = self.ensemble(inputs, covariates, anchor)
         return slope * logits + intercept
 
-    def batch_of(self, one_input: Array, values: Mapping[str, float]) -> tuple[Tensor, Tensor]:
+    def batch_of(self, one_input: Array, values: Mapping[str, Value]) -> tuple[Tensor, Tensor]:
         """One person's input and covariates, on the ensemble's device."""
         device = next(self.ensemble.parameters()).device
         covariates = torch.tensor([self.covariates_in(values)], dtype=torch.float32)
         return torch.from_numpy(one_input)[None].to(device), covariates.to(device)
 
-    def covariates_in(self, values: Mapping[str, float]) -> list[float]:
-        for name, (low, high) in self.covariates.items():
+    def covariates_in(self, values: Mapping[str, Value]) -> list[float]:
+        for name, domain in self.covariates.items():
             if name not in values:
                 raise RefusalError(
                     f"the model {self.card.name} needs the person's {name}",
                     f"Give it in a table's column {name}, or as --covariates {name}=VALUE",
                 )
-            if not low - (high - low) <= values[name] <= high + (high - low):
-                raise RefusalError(
-                    f"the {name} is {values[name]:g}, and the model knows {low:g} to {high:g}",
-                    "Check the value and its unit",
-                )
-        return [values[name] for name in self.covariates]
+            _check_known(name, values[name], domain)
+        return encoded_all(values, self.covariates)
 
-    def predict(self, one_input: Array, values: Mapping[str, float]) -> dict[str, Any]:
+    def predict(self, one_input: Array, values: Mapping[str, Value]) -> dict[str, Any]:
         """The `score`, and for prognosis the curve and the risks."""
         logit = float(self.logits(*self.batch_of(one_input, values)))
-        return {
-            "score": round(float(expit(logit)), 4),
-            **objective_of(self.task).read(logit, self.reference),
-        }
+        task = objective_of(self.task)
+        return {"score": round(float(task.score(logit)), 4), **task.read(logit, self.reference)}
+
+
+class ScoringModule(nn.Module):
+    """A model as a torch module: a batch of inputs (batch, sides, ...) to scores (batch,).
+
+    `covariates` are a mapping for each person. The weights are frozen until `requires_grad_()`.
+    """
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.ensemble, self.recipe, self.card = model.ensemble, model.recipe, model.card
+        self._model = model
+        self.eval()
+
+    def logits(self, inputs: Tensor, covariates: Sequence[Mapping[str, Value]] = ()) -> Tensor:
+        rows = [self._model.covariates_in(each) for each in covariates or [{}] * len(inputs)]
+        return self._model.logits(inputs, torch.tensor(rows).to(inputs))
+
+    def forward(self, inputs: Tensor, covariates: Sequence[Mapping[str, Value]] = ()) -> Tensor:
+        logits = self.logits(inputs, covariates)
+        return logits if self._model.target else logits.sigmoid()
+
+
+def _check_known(name: str, value: Value, domain: Domain) -> None:
+    if is_categorical(domain):
+        if not any(encoded(value, domain)):
+            cause = f"the {name} is none of those that the model learned from"
+            raise RefusalError(cause, f"Give one of {', '.join(domain)}")
+        return
+    low, high = domain
+    if isinstance(value, str):
+        raise RefusalError(f"the {name} is no number", f"Give one such as {low:g}")
+    if not low - (high - low) <= value <= high + (high - low):
+        raise RefusalError(
+            f"the {name} is {value:g}, and the model knows {low:g} to {high:g}",
+            "Check the value and its unit",
+        )

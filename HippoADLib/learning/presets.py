@@ -16,6 +16,7 @@ class Settings:
     validation BACC or c-index. Without: AdamW, a cosine schedule, and a running average of the
     weights at its least validation loss; the average changes slowly, so that a small validation
     set does not pick a lucky epoch. Training stops after `patience` epochs with no better one.
+    With `weighted_classes`, controls and patients weigh the same in the loss.
     """
 
     epochs: int
@@ -25,6 +26,7 @@ class Settings:
     augmentation: str
     patience: int | None = None
     paper_rules: bool = False
+    weighted_classes: bool = True
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,15 @@ PRESETS = {
     ),
     "paper": Preset(
         Recipe(sides=("left",), box=PAPER_BOX, scaling="paper"),
-        Settings(200, 20, rate=1e-3, weight_decay=1e-4, augmentation="paper", paper_rules=True),
+        Settings(
+            200,
+            20,
+            rate=1e-3,
+            weight_decay=1e-4,
+            augmentation="paper",
+            paper_rules=True,
+            weighted_classes=False,
+        ),
         _by_name(
             Architecture("resnet", (32, 64, 128), "relu"),
             Architecture("convnet", (8, 16, 32, 64, 128), "relu", dense=(1300, 50), dropout=0.5),

@@ -21,6 +21,11 @@ class Roster:
         empty = cls(hashlib.sha256("\n".join(everyone).encode(errors="replace")).hexdigest()[:32])
         return cls(empty.salt, frozenset(map(empty._hash, everyone)))
 
+    def joined_by(self, fingerprints: Iterable[str]) -> "Roster":
+        if not self.hashes:
+            return Roster.of(fingerprints)
+        return Roster(self.salt, self.hashes.union(map(self._hash, fingerprints)))
+
     def __contains__(self, fingerprint: str) -> bool:
         return self._hash(fingerprint) in self.hashes
 

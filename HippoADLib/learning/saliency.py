@@ -8,6 +8,7 @@ import torch
 from captum.attr import IntegratedGradients
 
 from HippoADLib.catalogue.representations import REPRESENTATIONS
+from HippoADLib.cohort.variables import Value
 from HippoADLib.imaging.image import Array
 from HippoADLib.learning.model import Model
 
@@ -30,7 +31,7 @@ class Attribution:
 
 
 def attribute(
-    model: Model, one_input: Array, values: Mapping[str, float], baseline: str = "mean"
+    model: Model, one_input: Array, values: Mapping[str, Value], baseline: str = "mean"
 ) -> Attribution:
     """From the controls' mean input or, for a box, from a "black" one.
 

@@ -13,7 +13,7 @@ from HippoADLib.pipeline.measurements import measure
 from HippoADLib.pipeline.norm_comparison import NormComparison, compare_with_norms
 from HippoADLib.pipeline.person import covariates_of, person_in, with_header
 from HippoADLib.pipeline.request import Request
-from HippoADLib.pipeline.scores import Score, score
+from HippoADLib.pipeline.scores import Score, scores_of
 from HippoADLib.quality.notices import notices
 from HippoADLib.representations.subject import Subject
 from HippoADLib.statistics.norms_file import load_norms
@@ -35,21 +35,21 @@ def analyse(
     entry: Entry, request: Request, device: str, progress: Progress, call: Call
 ) -> Analysis:
     examination = examine(entry, device, progress, call)
+    scores: list[Score] = []
+    passed_over: list[str] = []
     try:
-        subject, scores = examination.accepted(), []
+        subject = examination.accepted()
         entry = with_header(entry, subject.dicom.age, subject.dicom.sex)
         if how := request.scoring:
             progress("Scoring and explaining", 0.6)
-            scores = [
-                score(subject, covariates_of(entry), model, how, device) for model in how.models
-            ]
+            scores, passed_over = scores_of(subject, covariates_of(entry), how, device)
     except RefusalError as refusal:
         return Analysis(replace(examination, refusal=refusal), person_in(entry))
     unusual = notices({side: subject.outline(side) for side in subject.whole})
     person, measurements, norms = person_in(entry), measure(subject), load_norms(request.norms)
     # The surface is fitted only where it is written, since that takes as long as segmenting.
     comparison = compare_with_norms(subject, measurements, person, norms, bool(request.recipe))
-    remarks = [*_missing_sides(subject), *unusual]
+    remarks = [*_missing_sides(subject), *unusual, *passed_over]
     return Analysis(examination, person, measurements, scores, remarks, comparison)
 
 

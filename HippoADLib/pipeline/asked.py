@@ -1,5 +1,6 @@
 """What was asked for a scan, kept in its result so that it can be asked again of a new outline."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -50,21 +51,23 @@ def asked_entry(result: Result, outline: Path) -> Entry:
     return Entry(**stored | paths | {"segmentation_source": result.segmentation["source"]})
 
 
-def asked_request(result: Result) -> Request:
+def asked_request(result: Result, networks: Sequence[str] = ()) -> Request:
+    """`networks` are those that a model may import, which a stored result cannot grant."""
     from HippoADLib.representations.recipe import Recipe
 
     recipe = Recipe.from_json(Recipe().as_json() | result.recipe) if result.recipe else None
     scoring = None
     if stored := result.asked.get("scoring"):
-        scoring = Scoring(**stored | {"models": tuple(_same_model(*m) for m in stored["models"])})
+        models = tuple(_same_model(name, digest, networks) for name, digest in stored["models"])
+        scoring = Scoring(**stored | {"models": models})
     norms = Path(result.asked.get("norms", resources.NORMS))
     if not norms.is_file():
         raise HippoADError("the batch's norms are not there", "Put them back", norms)
     return Request(norms, "images" in result.keys, recipe, scoring)
 
 
-def _same_model(name_or_path: str, digest: str) -> ModelFile:
-    model = ModelFile.of(name_or_path)
+def _same_model(name_or_path: str, digest: str, networks: Sequence[str]) -> ModelFile:
+    model = ModelFile.of(name_or_path, networks)
     if model.digest != digest:
         cause = "this model has changed since the batch was run"
         raise HippoADError(cause, "Run the batch again, so that all have one model", model.path)

@@ -27,7 +27,7 @@ def with_header(entry: Entry, age: float | None, sex: str) -> Entry:
     return replace(entry, sex=sex, sex_source=DICOM) if sex and not entry.sex else entry
 
 
-def with_entered(entry: Entry, covariates: Mapping[str, float]) -> Entry:
+def with_entered(entry: Entry, covariates: Mapping[str, Any]) -> Entry:
     """What was typed comes after the scan's own row in a table, and before BIDS."""
     if "age" in covariates and entry.age_source != "table":
         entry = replace(entry, age=covariates["age"], age_source=ENTERED)
@@ -48,7 +48,7 @@ def with_earlier(entry: Entry, earlier: Result) -> Entry:
     return replace(entry, columns=earlier.columns, **told)
 
 
-def covariates_of(entry: Entry) -> dict[str, float]:
+def covariates_of(entry: Entry) -> dict[str, float | str]:
     """As a model reads them."""
     known = {} if entry.age is None else {"age": entry.age}
     if entry.sex:

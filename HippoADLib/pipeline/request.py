@@ -1,5 +1,6 @@
 """What a command asks for each scan, beyond its outline and measurements."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -18,11 +19,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Scoring:
-    """`any_source` lets a model read another tool's outlines. `baseline` is its saliency's."""
+    """`any_source` lets a model read another tool's outlines. `baseline` is its saliency's.
+
+    The models that `optional` names come last, and are passed over where they cannot read a scan.
+    """
 
     models: tuple[ModelFile, ...]
     any_source: bool = False
     baseline: str = "mean"
+    optional: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

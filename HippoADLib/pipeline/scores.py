@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from HippoADLib.catalogue.representations import REPRESENTATIONS
+from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.template import Side
@@ -17,6 +18,7 @@ from HippoADLib.pipeline.request import Scoring
 from HippoADLib.representations.inputs import build_input, template_vertices
 from HippoADLib.representations.subject import Subject
 from HippoADLib.results import files
+from HippoADLib.results.estimates import saliency_unit
 from HippoADLib.results.result import Result
 from HippoADLib.surfaces.polydata import read_scalars
 
@@ -33,8 +35,27 @@ class Score:
     on_surface: Mapping[Side, Array]
 
 
+def scores_of(
+    subject: Subject, covariates: Mapping[str, float | str], how: Scoring, device: str
+) -> tuple[list[Score], list[str]]:
+    """And a remark for each optional model that cannot read this scan."""
+    scores, remarks = [], []
+    for file in how.models:
+        try:
+            scores.append(score(subject, covariates, file, how, device))
+        except RefusalError as refusal:
+            if file.path.stem not in how.optional:
+                raise
+            remarks.append(f"No estimate from {file.path.stem}: {refusal.cause}.")
+    return scores, remarks
+
+
 def score(
-    subject: Subject, covariates: Mapping[str, float], file: ModelFile, how: Scoring, device: str
+    subject: Subject,
+    covariates: Mapping[str, float | str],
+    file: ModelFile,
+    how: Scoring,
+    device: str,
 ) -> Score:
     # `segment` and `extract` do without these, which take a third of a second to import.
     from HippoADLib.learning.model_file import describe
@@ -63,7 +84,8 @@ def score(
         on_surface[side] = saliency.at(side, points, outline.nearest_vertices(points))
     overlay = saliency.on(subject.stored, subject.scan.scan_to_template)
     shown = overlay.data if overlay else np.concatenate(list(on_surface.values()))
-    prediction["saliency"] |= {"unit": saliency.unit, "limit": _colour_limit(shown)}
+    unit = saliency_unit(saliency.unit, model.target)
+    prediction["saliency"] |= {"unit": unit, "limit": _colour_limit(shown)}
     return Score(prediction, overlay, on_surface)
 
 

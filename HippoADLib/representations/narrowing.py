@@ -5,13 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.image import Grid, transform_points, window_of
 from HippoADLib.imaging.template import Box, Side
+from HippoADLib.representations.recipe import Recipe
+from HippoADLib.surfaces.template_mesh import PARTS, load_template_mesh
 
 # A few cropped scans must not narrow everyone's box. They are refused in their turn.
 MIN_SHARE_OF_SCANS = 0.75
 MIN_VOXELS_ACROSS = 4
+# Shares of the surface: of all of it for a box to count as whole, and of a part for it to be named.
+WHOLE_SHARE, SEEN_SHARE = 0.99, 0.1
 
 
 def narrowed(box: Box, views: Sequence[Grid], sides: Sequence[Side]) -> Box:
@@ -25,6 +30,24 @@ def narrowed(box: Box, views: Sequence[Grid], sides: Sequence[Side]) -> Box:
     part = _covered_part(fine, views, sides)
     return (
         part if math.prod(part.shape) <= math.prod(box.shape) else _covered_part(box, views, sides)
+    )
+
+
+def size_of(box: Box) -> str:
+    return " by ".join(f"{count * box.voxel_mm:g}" for count in box.shape) + " mm"
+
+
+def partial_box_sentence(recipe: Recipe) -> str:
+    """What a reader must know if the recipe's box cuts the template's hippocampus, or else ""."""
+    template, grid = load_template_mesh(), recipe.box.grid("left")
+    inside = grid.contains(template.fine.vertices)
+    if REPRESENTATIONS[recipe.representation].points or inside.mean() >= WHOLE_SHARE:
+        return ""
+    parts = [name for n, name in enumerate(PARTS) if inside[template.part == n].mean() > SEEN_SHARE]
+    where = f", in the {' and '.join(parts)}" if parts else ""
+    return (
+        f"The box is narrowed to {size_of(recipe.box)} and holds only {inside.mean():.0%} of the "
+        f"hippocampal surface{where}. Each figure, the volume's too, is of that part alone."
     )
 
 

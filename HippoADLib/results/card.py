@@ -23,8 +23,9 @@ def interval(measured: Mapping[str, Any], metric: str) -> tuple[float | None, fl
 
 
 def beats_chance(model: Mapping[str, Any]) -> bool:
-    lowest, _ = interval(model["performance"], TASKS[model["task"]].headline)
-    return lowest is not None and lowest > 0.5
+    metric, by_chance = TASKS[model["task"]].chance
+    lowest, _ = interval(model["performance"], metric)
+    return lowest is not None and lowest > by_chance
 
 
 def labelled_name(model: Mapping[str, Any]) -> str:

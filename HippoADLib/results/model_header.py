@@ -5,13 +5,14 @@ A safetensors file is the length of its JSON header in eight bytes, that header,
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from HippoADLib import resources
+from HippoADLib.catalogue.representations import is_own_network
 from HippoADLib.catalogue.tasks import TASKS
-from HippoADLib.errors import UnreadableError, damaged, reading
+from HippoADLib.errors import HippoADError, UnreadableError, damaged, reading
 from HippoADLib.results.model_migrations import migrated
 
 FORMAT = 2
@@ -25,6 +26,7 @@ _FIELD_TYPES: dict[str, type] = {
     **dict.fromkeys(("calibration", "fold_calibrations", "reference"), list),
     "simulated": bool,
 }
+_TARGET_FIELDS = {"name", "unit", "range", "trend", "gap_sd"}
 
 
 def bundled_models() -> dict[str, Path]:
@@ -46,9 +48,21 @@ def read_header(path: Path) -> dict[str, Any]:
         all(isinstance(header.get(name), kind) for name, kind in _FIELD_TYPES.items())
         and header["task"] in TASKS
         and "method" in header["performance"]
+        and (TASKS[header["task"]].groups or set(header.get("target", ())) >= _TARGET_FIELDS)
     ):
         raise damaged(path)
     return header
+
+
+def check_network(header: Mapping[str, Any], trusted: Collection[str], path: Path) -> None:
+    """A model file alone never causes an import: the user must name its network too."""
+    name = str(header["network"].get("name"))
+    if is_own_network(name) and name not in trusted:
+        raise HippoADError(
+            f"the model needs the code of {name}, which HippoAD does not import unasked",
+            f"If you trust that code, add --network {name}",
+            path,
+        )
 
 
 def verify_checksum(path: Path) -> None:

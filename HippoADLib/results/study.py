@@ -1,4 +1,4 @@
-"""What study.json holds: all that a report or a panel shows of `train`, `evaluate` or `explain`."""
+"""What study.json holds: all that a report or a panel shows of a cohort's study."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -8,7 +8,7 @@ from typing import Any
 from HippoADLib.errors import UnreadableError, damaged, reading
 from HippoADLib.results import files, wording
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass
@@ -17,7 +17,9 @@ class Study:
 
     A plot has a `title`, its axes' names `x` and `y`, and `lines` of (x, y) by name. `left_out`
     has an `id`, a `reason`, its `cause` without any path, and whether the scan was `refused`.
-    `models` are files beside this one.
+    `models` are files beside this one. `methods` are a paragraph and then its references.
+
+    A plot may have a `diagonal`, or the numbers `at_risk` by line.
     """
 
     title: str
@@ -28,6 +30,7 @@ class Study:
     left_out: list[dict[str, Any]] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
     learning: list[dict[str, Any]] = field(default_factory=list)
+    methods: list[str] = field(default_factory=list)
 
     @property
     def complete(self) -> bool:

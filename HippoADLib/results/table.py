@@ -9,13 +9,13 @@ from typing import Any
 
 from HippoADLib.catalogue import measurements
 from HippoADLib.errors import damaged, reading
-from HippoADLib.results import review
+from HippoADLib.results import estimates, review
 from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import RISK_YEARS, Result
 
 _STATUS = ("id", "input", "status", "message")
 _RISKS = [f"risk_{years}y" for years in RISK_YEARS]
-_OF_A_MODEL = re.compile(rf"(score|model|{'|'.join(_RISKS)})(_\d+)?")
+_OF_A_MODEL = re.compile(rf"(score|model|gap|{'|'.join(_RISKS)})(_\d+)?")
 _FORMULA_STARTS = tuple("=+-@")
 
 
@@ -77,6 +77,8 @@ def as_row(result: Result) -> dict[str, object]:
         ending, model = "" if number == 1 else f"_{number}", prediction["model"]
         row[f"score{ending}"] = prediction["score"]
         row[f"model{ending}"] = labelled_name(model)
+        if estimates.is_estimate(prediction):
+            row[f"gap{ending}"] = estimates.gap(prediction, result.person)
         row |= {name + ending: risk for name, risk in risks_in(prediction).items()}
     return {
         **row,

@@ -7,6 +7,7 @@ from typing import Any
 
 from HippoADLib.catalogue import measurements
 from HippoADLib.catalogue.tasks import METRIC_LABELS, TASKS
+from HippoADLib.results import estimates
 from HippoADLib.results.card import beats_chance, interval, labelled_name
 from HippoADLib.results.norm_wording import LOW_PERCENTILE, ordinal
 from HippoADLib.results.result import RESEARCH_USE, RISK_YEARS, Result
@@ -87,13 +88,21 @@ def figure_rows(result: Result) -> list[tuple[str, str]]:
     rows = [("Figure", "Value"), *measurement_rows(result)]
     for prediction in result.predictions:
         name = labelled_name(prediction["model"])
+        if estimates.is_estimate(prediction):
+            label = estimates.estimate_label(prediction)
+            rows.append((f"{label}, {name}", estimates.estimate_text(prediction)))
+            if (gap := estimates.gap(prediction, result.person)) is not None:
+                rows.append((f"Gap from others of that age, {name}", f"{gap:+z.0f} years"))
+            continue
         rows.append((f"Score, {name}", f"{prediction['score']:.2f}"))
         risks = ((years, prediction.get(f"risk_{years}y")) for years in RISK_YEARS)
         rows += [(f"{n}-year risk, {name}", f"{risk:.0%}") for n, risk in risks if risk is not None]
     return rows
 
 
-def score_sentence(prediction: dict[str, Any]) -> str:
+def score_sentence(prediction: dict[str, Any], person: dict[str, Any] | None = None) -> str:
+    if estimates.is_estimate(prediction):
+        return estimates.estimate_sentence(prediction, person or {})
     meaning = TASKS[prediction["model"]["task"]].score_meaning
     sentence = f"Score {prediction['score']:.2f} ({meaning})"
     if "dementia_free" not in prediction:
@@ -105,6 +114,15 @@ def score_sentence(prediction: dict[str, Any]) -> str:
     ]
     told = f"Risk of dementia: {', '.join(risks)}. " if risks else ""
     return f"{sentence}. {told}The follow-up ends at {len(prediction['dementia_free']) - 1} months"
+
+
+def score_phrase(prediction: dict[str, Any]) -> str:
+    shown = f"score {prediction['score']:.2f}"
+    if estimates.is_estimate(prediction):
+        shown = (
+            f"{estimates.estimate_label(prediction).lower()} {estimates.estimate_text(prediction)}"
+        )
+    return f"{shown} ({labelled_name(prediction['model'])})"
 
 
 def outlook_plot(predictions: list[dict[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A finished model's performance on an outside cohort."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from HippoADLib.results import wording
 from HippoADLib.results.study import Study
 from HippoADLib.study import reporting
 from HippoADLib.study.cards import is_simulated
+from HippoADLib.study.methods import INTERVALS, methods, preparation_sentences
 from HippoADLib.study.participants import Participants
 from HippoADLib.study.scoring import Example, in_chunks
 from HippoADLib.study.workspace import Workspace
@@ -29,7 +31,7 @@ def evaluate_model(file: ModelFile, group: Participants, space: Workspace) -> St
     scores = {name: np.array([each["score"] for each in predictions[name]])}
     metrics = measure(objective_of(model.task), scores, group.targets, group.people, seed=0)
 
-    sentences = wording.model_sentences(file.header)
+    sentences = reporting.model_sentences(file)
     if is_simulated(group.cohort):
         sentences.append(wording.SIMULATED_COHORT)
     sentences.append(
@@ -37,6 +39,8 @@ def evaluate_model(file: ModelFile, group: Participants, space: Workspace) -> St
     )
     title = f"{model.card.name} on an outside cohort"
     study = reporting.scored_study(title, sentences, group, scores, predictions, metrics)
+    applied = f"The model {model.card.name} was applied unchanged: {model.card.description}"
+    study = replace(study, methods=methods([*preparation_sentences(group), applied, INTERVALS]))
     return reporting.publish(
         study, reporting.tables(group, scores, predictions, {name: file.header}), space
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+from HippoADLib.catalogue.representations import is_own_network
 from HippoADLib.cohort.splits import Fold
 from HippoADLib.errors import HippoADError
 from HippoADLib.execution.keys import code_key, key_of
@@ -16,6 +17,8 @@ from HippoADLib.execution.threads import ALONE, one_thread
 from HippoADLib.execution.workers import worker_died
 from HippoADLib.learning.devices import choose_device
 from HippoADLib.learning.fold_training import Experiment, FoldJob, train_fold
+from HippoADLib.networks.own import source_files
+from HippoADLib.results import files
 from HippoADLib.study.workspace import Workspace
 
 Jobs = Mapping[str, Sequence[FoldJob]]
@@ -23,7 +26,9 @@ Jobs = Mapping[str, Sequence[FoldJob]]
 
 def experiment_key(experiment: Experiment, seed: int) -> str:
     numbers = [part.tolist() for part in (experiment.covariates, experiment.targets)]
-    inputs = [file and file.name for file in (*experiment.files, experiment.initial_weights)]
+    inputs = [file.name for file in (*experiment.files, *experiment.initial_weights)]
+    if is_own_network(network := experiment.architecture.name):
+        inputs += map(files.digest, source_files(network))
     how = (experiment.task, experiment.recipe, experiment.architecture, experiment.settings, seed)
     return key_of(inputs, numbers, how, code_key())
 

@@ -21,12 +21,12 @@ from HippoADLib.results import files
 from HippoADLib.study.preparation import Preparation, PreparedScan, anatomies, people_of_scans
 
 
-def ids_file(scans: Iterable[PreparedScan]) -> bytes:
-    return json.dumps(sorted({scan.member.person for scan in scans}), indent=1).encode()
+def ids_file(people: Iterable[str]) -> bytes:
+    return json.dumps(sorted(people), indent=1).encode()
 
 
-def anatomy_file(scans: Iterable[PreparedScan]) -> bytes:
-    return save({"signatures": np.array(anatomies(scans))})
+def anatomy_file(signatures: Sequence[Array]) -> bytes:
+    return save({"signatures": np.array(signatures)})
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,13 @@ class KnownPeople:
         with reading(anatomy, SafetensorError, KeyError):
             signatures = load_file(anatomy)["signatures"]
         return cls(roster, ids, list(signatures))
+
+    def joined_by(self, scans: Sequence[PreparedScan]) -> "KnownPeople":
+        return KnownPeople(
+            self.roster.joined_by(scan.fingerprint for scan in scans),
+            self.ids.union(scan.member.person for scan in scans),
+            [*self.signatures, *anatomies(scans)],
+        )
 
     def has_id(self, person: str) -> bool:
         """A roster of format 1 has IDs too."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from HippoADLib.cohort.cohort import Selection
@@ -19,7 +20,8 @@ class Plan:
 
     Each of `networks` and `augmentations` gives a model for each box. `card` replaces the one
     that is made up from the cohort. `pretraining` are scans of other people, with no diagnosis,
-    on which the box networks learn first.
+    on which the box networks learn first. `target` is the column that a regression estimates.
+    `from_model` is a model to fine-tune. Each of `surfaces` gives a model for the point cloud.
     """
 
     task: str = "diagnosis"
@@ -37,6 +39,9 @@ class Plan:
     box: "Box | None" = None
     card: Card | None = None
     pretraining: Sequence[Entry] = ()
+    target: str = ""
+    from_model: str | Path | None = None
+    surfaces: Sequence[str] = ()
 
     @property
     def covariate_names(self) -> list[str]:

@@ -17,7 +17,9 @@ from HippoADLib.learning.saliency import attribute
 from HippoADLib.learning.saliency_maps import SaliencyMap, as_map, peak_mm
 from HippoADLib.pipeline.loaded_models import ModelFile
 from HippoADLib.reports.saliency_picture import saliency_picture
-from HippoADLib.results import files, wording
+from HippoADLib.representations.narrowing import partial_box_sentence
+from HippoADLib.results import files
+from HippoADLib.results.estimates import saliency_unit
 from HippoADLib.results.folder import draft_folder
 from HippoADLib.results.study import Study
 from HippoADLib.study import reporting
@@ -42,18 +44,25 @@ def explain_model(file: ModelFile, group: Participants, baseline: str, space: Wo
         total, gaps = total + saliency.values, gaps + own
     saliency = replace(saliency, values=total / len(gaps))
 
-    shares = saliency.shares()
+    shares, target = saliency.shares(), file.header.get("target")
+    unit, people = saliency.unit, "patients"
+    if target:
+        unit, people = saliency_unit(unit, target), "everyone"
+        if group.cohort.target:
+            people = f"the third with the highest {target['name']}"
+    if partial_box_sentence(saliency.recipe):  # the others would only tell where the box lies
+        shares = {name: own for name, own in shares.items() if name == "structures"}
     summary = {
         "scans": len(gaps),
-        "unit": saliency.unit,
+        "unit": unit,
         "peak_mm": peak_mm(saliency).round(1).tolist(),
         "median_completeness_error": round(float(np.median(gaps)), 4),
         **shares,
     }
     sentences = [
-        *wording.model_sentences(file.header),
-        f"The mean of Integrated Gradients over {len(gaps)} scans of patients, in "
-        f"{saliency.unit}. Red raises the score, blue lowers it, and grey is what the model "
+        *reporting.model_sentences(file),
+        f"The mean of Integrated Gradients over {len(gaps)} scans of {people}, in "
+        f"{unit}. Red raises the score, blue lowers it, and grey is what the model "
         "did not see.",
     ]
     tables = {
@@ -66,7 +75,7 @@ def explain_model(file: ModelFile, group: Participants, baseline: str, space: Wo
     }
     title = f"What {file.header['name']} rests on"
     study = Study(title, sentences, tables, left_out=group.left_out())
-    contents, picture = _maps(saliency, space.folder)
+    contents, picture = _maps(saliency, unit, space.folder)
     contents[files.SHARES] = json.dumps(summary, indent=1).encode()
     return reporting.publish(study, contents, space, MAPS, [picture])
 
@@ -83,7 +92,7 @@ def _summed(baseline: str, model: Model, examples: Iterator[Example]) -> tuple[A
     return replace(own, values=total), gaps
 
 
-def _maps(saliency: SaliencyMap, out: Path) -> tuple[dict[str, bytes], str]:
+def _maps(saliency: SaliencyMap, unit: str, out: Path) -> tuple[dict[str, bytes], str]:
     """The files that hold the map, in the template's space, and its picture."""
     template, overlay = load_template_mesh(), saliency.on(TEMPLATE_GRID, np.eye(4))
     meshes = {side: template.fine.moved(to_left(side)) for side in SIDES}
@@ -98,4 +107,4 @@ def _maps(saliency: SaliencyMap, out: Path) -> tuple[dict[str, bytes], str]:
             scalars = {SCALAR: values[side], "Part": template.part, "Zone": vertex_zones()}
             write_mesh(mesh, scalars, draft / files.representation_file("mesh", side))
         contents = {path.name: path.read_bytes() for path in sorted(draft.iterdir())}
-    return contents, saliency_picture(meshes, values, overlay, peak_mm(saliency), saliency.unit)
+    return contents, saliency_picture(meshes, values, overlay, peak_mm(saliency), unit)

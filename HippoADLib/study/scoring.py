@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from safetensors.numpy import load_file
 
 from HippoADLib.cohort.cohort import Cohort
+from HippoADLib.cohort.variables import Value
 from HippoADLib.errors import HippoADError
 from HippoADLib.execution.memory import keeping_freed_memory
 from HippoADLib.execution.threads import one_thread
@@ -22,7 +23,7 @@ from HippoADLib.study.workspace import Workspace
 
 Answer = TypeVar("Answer")
 # One scan's cached arrays, and its person's covariates.
-Example = tuple[dict[str, Any], dict[str, float]]
+Example = tuple[dict[str, Any], dict[str, Value]]
 
 
 def prepare_for(model: Model, cohort: Cohort, any_source: bool, space: Workspace) -> Preparation:
@@ -63,7 +64,7 @@ def _run(
     work: Callable[[Model, Iterator[Example]], Answer],
     file: ModelFile,
     device: str,
-    chunk: Sequence[tuple[Path, dict[str, float]]],
+    chunk: Sequence[tuple[Path, dict[str, Value]]],
 ) -> Answer:
     with one_thread(), keeping_freed_memory(), devices.explaining_memory():
         model = file.load(devices.choose_device(device))

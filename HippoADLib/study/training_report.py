@@ -16,8 +16,10 @@ from HippoADLib.results.model_header import SUFFIX
 from HippoADLib.results.study import Study
 from HippoADLib.study import reporting
 from HippoADLib.study.known_people import anatomy_file, ids_file
+from HippoADLib.study.methods import partial_box_sentences, training_methods
 from HippoADLib.study.model_specs import ModelSpec
 from HippoADLib.study.participants import Participants
+from HippoADLib.study.plan import Plan
 from HippoADLib.study.training import Training, confounders
 from HippoADLib.study.workspace import Workspace
 
@@ -27,12 +29,19 @@ def file_names(specs: Sequence[ModelSpec]) -> list[str]:
     return [*reporting.NAMES, files.SPLITS, files.TRAINED_ON, files.TRAINED_ON_ANATOMY, *models]
 
 
-def publish_training(training: Training, group: Participants, space: Workspace) -> Study:
+def publish_training(
+    training: Training,
+    specs: Sequence[ModelSpec],
+    plan: Plan,
+    group: Participants,
+    space: Workspace,
+) -> Study:
     scores = {name: each.scores for name, each in training.held_out.items()}
     predictions = {name: each.predictions for name, each in training.held_out.items()}
     sentences = [
         f"{group.cohort.sentence} {len(training.folds)}-fold cross-validation, split by person. "
-        "The ranges are 95% bootstrap intervals."
+        "The ranges are 95% bootstrap intervals.",
+        *partial_box_sentences(spec.recipe for spec in specs),
     ]
     if any(model.card.simulated for model in training.models.values()):
         sentences.insert(0, wording.SIMULATED)
@@ -43,11 +52,12 @@ def publish_training(training: Training, group: Participants, space: Workspace) 
     study = replace(
         study,
         models=list(contents),
+        methods=training_methods(specs, plan, group),
         tables=study.tables | _details(training, group),
-        learning=[_learning_plot(name, each) for name, each in training.held_out.items()],
+        learning=[_learning_plot(name, each) for name, each in training.validated.items()],
     )
-    contents[files.TRAINED_ON] = ids_file(training.seen)
-    contents[files.TRAINED_ON_ANATOMY] = anatomy_file(training.seen)
+    contents[files.TRAINED_ON] = ids_file(training.known.ids)
+    contents[files.TRAINED_ON_ANATOMY] = anatomy_file(training.known.signatures)
     headers = {name: describe(model) for name, model in training.models.items()}
     contents |= reporting.tables(group, scores, predictions, headers, training.folds)
     return reporting.publish(study, contents, space, also=[f"*{SUFFIX}"])
@@ -56,7 +66,7 @@ def publish_training(training: Training, group: Participants, space: Workspace) 
 def _details(training: Training, group: Participants) -> dict[str, list[list[str]]]:
     described = ([name, model.card.description] for name, model in training.models.items())
     return {
-        "Each fold": _fold_table(training.metrics, training.held_out),
+        "Each fold": _fold_table(training.metrics, training.validated),
         "Balance of the splits": _balance_table(group, training.folds),
         "Models": [["Model", ""], *described],
     }
@@ -73,9 +83,9 @@ def _fold_table(
 ) -> list[list[str]]:
     names = [name for name in METRIC_LABELS if name in next(iter(metrics.values()))]
     rows = [["Model", "Fold", *(METRIC_LABELS[name] for name in names), "Epoch kept"]]
-    for model, measured in metrics.items():
+    for model, validated in trained.items():
         for number, (fold, run) in enumerate(
-            zip(measured["folds"], trained[model].learning, strict=True), 1
+            zip(metrics[model]["folds"], validated.learning, strict=True), 1
         ):
             cells = (wording.metric_cell(fold, name) for name in names)
             rows.append(
@@ -87,7 +97,8 @@ def _fold_table(
 def _balance_table(group: Participants, folds: Sequence[Fold]) -> list[list[str]]:
     """Each cell is the test part's mean, then that of the rest."""
     design = TASKS[group.cohort.task]
-    columns = {f"Share {design.groups[1]}": group.targets[:, 0]} | {
+    outcome = f"Share {design.groups[1]}" if design.groups else group.cohort.target.capitalize()
+    columns = {outcome: group.targets[:, 0]} | {
         "Share male" if name == "sex" else name.capitalize(): column
         for name, column in zip(design.confounders, confounders(group.cohort).T, strict=True)
         if np.isfinite(column).any()

@@ -1,5 +1,6 @@
 """`hippoad evaluate`: a finished model on an outside cohort."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from HippoADLib.cohort.cohort import Selection
@@ -30,8 +31,9 @@ def evaluate(
     listener: Listener = SILENT,
 ) -> Study:
     """People whom the model was trained on are refused, by their ID or by their image."""
-    file = ModelFile.of(model)
+    file = ModelFile.of(model, options.networks)
     loaded = file.load()
+    selection = replace(selection, target=selection.target or loaded.target.get("name", ""))
     listed = cohort_of(cohort, loaded.task, list(loaded.covariates), selection, options, listener)
     objective_of(loaded.task).require()
     known = KnownPeople.of(file.path, loaded.roster)

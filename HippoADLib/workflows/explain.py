@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from HippoADLib.catalogue.representations import SPATIAL
-from HippoADLib.cohort.cohort import Selection
+from HippoADLib.cohort.cohort import Cohort, Member, Selection
 from HippoADLib.errors import HippoADError
 from HippoADLib.execution.listener import SILENT, Listener
 from HippoADLib.pipeline.loaded_models import ModelFile
@@ -31,17 +31,28 @@ def explain(
     *,
     listener: Listener = SILENT,
 ) -> Study:
-    """Over those with dementia or an event; over everyone, if the table has no outcome."""
-    file, baseline = ModelFile.of(model), checked("baseline", baseline)
+    """Over those with dementia or an event, or with the highest third of a regression's target.
+
+    Over everyone, if the table has no outcome.
+    """
+    file, baseline = ModelFile.of(model, options.networks), checked("baseline", baseline)
     loaded = file.load()
     if loaded.recipe.representation not in SPATIAL:
         raise HippoADError("a volume has no map", "Name another model", file.path)
     covariates = list(loaded.covariates)
+    selection = replace(selection, target=selection.target or loaded.target.get("name", ""))
     listed = cohort_of(cohort, loaded.task, covariates, selection, options, listener, False)
-    patients = replace(listed, members=[member for member in listed.members if member.target[0]])
+    patients = replace(listed, members=_explained(listed))
     if not patients.members:
         raise HippoADError("the table has no patients", "Name one that has", listed.path)
     names = (*reporting.NAMES, *MAPS)
     with open_workspace(out, names, cache, compute_of(options), listener) as space:
         group = participants(patients, prepare_for(loaded, patients, any_source, space), listener)
         return explain_model(file, group, baseline, space)
+
+
+def _explained(cohort: Cohort) -> list[Member]:
+    """A regression's saliency starts from everyone's mean, so over everyone it would cancel."""
+    values = sorted(member.target[0] for member in cohort.members)
+    least = values[2 * len(values) // 3] if cohort.target else 1
+    return [member for member in cohort.members if member.target[0] >= least]

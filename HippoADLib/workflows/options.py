@@ -1,6 +1,6 @@
 """The options that the commands have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -18,6 +18,7 @@ class Options:
     `jobs` is the number of processes, by default one for each core; `scheduler` is Dask's. `axes`
     and `series` serve the scans whose table gives none. `segmentation`, `corrected` and
     `covariates` serve a lone scan. `segmenter` is by default the models', or else the newest.
+    `networks` are the classes of your own that a model may import.
     """
 
     aligned: bool = False
@@ -32,6 +33,7 @@ class Options:
     corrected: bool = False
     segmenter: int | None = None
     norms: Path | None = None
+    networks: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         standardise(self, covariates="covariate_values")

@@ -33,7 +33,9 @@ def predict(
     `baseline` is what a box's saliency is measured from: the controls' "mean", or "black".
     """
     names = [models] if isinstance(models, str | PathLike) else models
-    chosen = tuple(ModelFile.of(name) for name in names or [resources.DEFAULT_MODEL])
+    chosen = tuple(
+        ModelFile.of(name, options.networks) for name in names or [resources.DEFAULT_MODEL]
+    )
     scoring = Scoring(chosen, any_source, checked("baseline", baseline))
     if options.segmenter is None:
         options = replace(options, segmenter=max(m.header["recipe"]["segmenter"] for m in chosen))

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from HippoADLib.execution.listener import SILENT, Listener
 from HippoADLib.learning.tasks import objective_of
+from HippoADLib.pipeline.loaded_models import ModelFile
 from HippoADLib.results.study import Study
+from HippoADLib.study.fine_tuning import StartingModel
 from HippoADLib.study.model_specs import model_specs
 from HippoADLib.study.participants import participants
 from HippoADLib.study.preparation import prepare
@@ -35,8 +37,14 @@ def train(
     plan = replace(validated(plan), pretraining=others)
     listed = check(cohort, plan, options, listener=listener)
     objective_of(plan.task).require()
-    specs = model_specs(plan, [member.entry for member in listed.members], listener)
+    start = None
+    if plan.from_model:
+        start = StartingModel.of(ModelFile.of(plan.from_model, (*plan.networks, *options.networks)))
+    entries = [member.entry for member in listed.members]
+    specs = model_specs(plan, entries, listener, start.model if start else None)
     with open_workspace(out, file_names(specs), cache, compute_of(options), listener) as space:
         prepared = prepare(listed.members, [spec.recipe for spec in specs], space)
+        prepared = start.admitted(prepared) if start else prepared
         group = participants(listed, prepared.of_commonest_source(), listener)
-        return publish_training(train_models(specs, plan, group, space), group, space)
+        training = train_models(specs, plan, group, space, start)
+        return publish_training(training, specs, plan, group, space)

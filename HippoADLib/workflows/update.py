@@ -30,6 +30,10 @@ def update(folder: AnyPath, options: Options = Options(), *, listener: Listener 
     if not entry.image.exists():  # or the result would be set aside as one that has failed
         raise HippoADError("the result's scan is not there", "Put it back", entry.image)
     (result,) = run_batch(
-        [entry], place.parent, asked_request(earlier), compute_of(options), listener
+        [entry],
+        place.parent,
+        asked_request(earlier, options.networks),
+        compute_of(options),
+        listener,
     )
     return result

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from HippoADLib.catalogue import choices
-from HippoADLib.catalogue.representations import NETWORK_LABELS
+from HippoADLib.catalogue.representations import NETWORK_LABELS, is_own_network
 from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.cohort import numerals, values
 from HippoADLib.cohort.columns import standard_name
@@ -69,6 +69,11 @@ def _some_of(known: Sequence[str]) -> Rule:
     return lambda value: tuple(map(_one_of(known), _names(value)))
 
 
+def _networks(value: str | Iterable[str]) -> tuple[str, ...]:
+    bundled = _one_of((*NETWORK_LABELS, "package.module:Class"))
+    return tuple(name if is_own_network(name) else bundled(name) for name in _names(value))
+
+
 def _whole(low: int, high: int = 2**31) -> Rule:
     def rule(value: Any) -> int:
         whole = isinstance(value, Integral) or str(value).strip().isdecimal()
@@ -94,7 +99,7 @@ def _sides(value: Any) -> tuple[str, ...]:
     return tuple(side for side in ("left", "right") if side in named or "both" in named)
 
 
-def _covariate_values(given: str | Mapping[str, Any]) -> dict[str, float]:
+def _covariate_values(given: str | Mapping[str, Any]) -> dict[str, float | str]:
     if isinstance(given, str):
         pairs = [pair.partition("=") for pair in _names(given)]
         if not all(value for _, _, value in pairs):
@@ -104,11 +109,13 @@ def _covariate_values(given: str | Mapping[str, Any]) -> dict[str, float]:
     return {name: _covariate(name, value) for name, value in cells.items()}
 
 
-def _covariate(name: str, value: Any) -> float:
+def _covariate(name: str, value: Any) -> float | str:
     if name == "sex":
         return float(value) if value in (0, 1) else values.sex(str(value))
     if name == "age":
         return values.age(str(value))
+    if isinstance(value, str) and any(map(str.isalpha, value)):
+        return value  # a category, which the model checks
     return float(_number(-math.inf, math.inf)(value))
 
 
@@ -122,11 +129,14 @@ RULES: dict[str, Rule] = {
     "effect": _number(0, MAX_EFFECT),
     "epochs": _whole(1),
     "folds": _whole(2, choices.MAX_FOLDS),
+    "groups": _names,
     "images": Path,
     "jobs": _whole(1),
     "mci": _one_of(choices.MCI),
-    "networks": _some_of(tuple(NETWORK_LABELS)),
+    "networks": _networks,
     "norms": Path,
+    "outline_columns": _names,
+    "permutations": _whole(100, choices.MAX_PERMUTATIONS),
     "point_count": _whole(1, choices.MAX_POINTS),
     "preset": _one_of(choices.PRESETS),
     "rate": _number(1e-9, 1),
@@ -142,5 +152,6 @@ RULES: dict[str, Rule] = {
     "sides": _sides,
     "subjects": _whole(1, MAX_SUBJECTS),
     "surface": _one_of(choices.SURFACES),
+    "surfaces": _some_of(choices.SURFACES),
     "task": _one_of(choices.TASKS),
 }

@@ -10,7 +10,9 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.learning import bootstrap, survival
 from HippoADLib.learning.calibration import fit_platt
+from HippoADLib.learning.curves import numbers_at_risk
 from HippoADLib.learning.performance import measure
+from HippoADLib.learning.presets import PRESETS
 from HippoADLib.learning.tasks import balanced_cross_entropy, objective_of
 from HippoADLib.networks.architecture import Architecture
 from HippoADLib.networks.base import Inputs, Linear
@@ -94,6 +96,22 @@ def test_a_resampled_metric_is_the_librarys_on_that_sample(name, seed):
     expected = task.metrics(scores[drawn], targets[drawn])
     for metric, (value,) in task.resampled(scores, targets, weights).items():
         assert value == pytest.approx(expected[metric])
+
+
+def test_only_the_papers_preset_leaves_the_classes_unweighted():
+    logits, targets = torch.full((4, 1), 2.0), torch.tensor([[1.0], [0], [0], [0]])
+    right, wrong = np.log1p(np.exp([-2, 2]))
+    for preset, share in (("compact", 0.5), ("paper", 0.25)):
+        loss = objective_of("diagnosis", PRESETS[preset].settings.weighted_classes).loss
+        assert float(loss(logits, targets)) == pytest.approx(share * right + (1 - share) * wrong)
+
+
+def test_the_numbers_at_risk_count_those_still_followed():
+    found = numbers_at_risk({"low": np.array([12, 30, 40]), "high": np.array([3, 11.9, 24])})
+    assert found == {
+        "months": [0, 12, 24, 36],
+        "counts": {"low": [3, 3, 2, 1], "high": [3, 1, 1, 0]},
+    }
 
 
 def test_the_difference_from_the_volume_is_paired():

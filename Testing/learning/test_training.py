@@ -56,9 +56,9 @@ def trained(jobs, after_epoch=lambda: None):
 def headline(jobs):
     trained(jobs)
     name = jobs[0].experiment.task
-    return objective_of(name).metrics(CrossValidation.of(jobs).scores, jobs[0].experiment.targets)[
-        TASKS[name].headline
-    ]
+    return objective_of(name).metrics(
+        CrossValidation.of(jobs).held_out.scores, jobs[0].experiment.targets
+    )[TASKS[name].headline]
 
 
 @pytest.mark.parametrize(("task", "good"), [("diagnosis", 0.95), ("prognosis", 0.68)])

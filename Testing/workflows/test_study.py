@@ -26,6 +26,7 @@ from HippoADLib.pipeline.examination import load_subject
 from HippoADLib.results.study import read_study
 from HippoADLib.surfaces.mesh import Mesh
 from HippoADLib.surfaces.template_mesh import load_template_mesh
+from HippoADLib.workflows.datasets import dataset
 from HippoADLib.workflows.evaluate import evaluate
 from HippoADLib.workflows.explain import explain
 from HippoADLib.workflows.options import Options
@@ -298,6 +299,19 @@ def test_slabs_narrow_the_box_and_a_model_holds_to_its_source(data, labels, tmp_
     assert list(study.metrics) == ["mask", "texture", "roi", "volume"]
     recipe = load_model(path := tmp_path / "mask.hippoad").recipe
     assert recipe.box.voxel_mm == 1 and 7 <= recipe.box.shape[1] <= 10
+    stated = " ".join(study.sentences).partition("The box is narrowed")[2]
+    assert "in the body" in stated and stated in load_model(tmp_path / "volume.hippoad").card.limits
+    assert not explain(
+        path,
+        table,
+        tmp_path / "map",
+        options=Options(aligned=True, jobs=1),
+        cache=tmp_path / "cache",
+    ).tables
+    assert (
+        dataset(table, "mask", tmp_path / "cache", options=Options(True))[0][0].shape[1:]
+        == recipe.box.shape
+    )
 
     options, out = Options(segmentation=saved(labels, tmp_path / "aseg.nii")), tmp_path / "out"
     (refused,) = predict(resources.SAMPLE_SCAN, out, options, ["oasis-roi", path])
