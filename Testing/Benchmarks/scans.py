@@ -14,6 +14,7 @@ from HippoADLib.imaging.preprocessing import preprocess
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.writing import write_nifti
+from Testing.Benchmarks.cohorts import table_of
 from Testing.Benchmarks.timing import HIPPOAD, call, median, row, run
 
 
@@ -24,6 +25,9 @@ def side_by_side(commands, scans, repeats):
         for name, command in commands.items():
             with tempfile.TemporaryDirectory() as folder:
                 copies = [shutil.copy(scan, folder) for scan in scans]
+                if name != "peer":  # with an age, so that the percentiles and the map are made
+                    rows = [{"image": copy, "age": 60} for copy in copies]
+                    copies = [table_of(rows, Path(folder, "scans.csv"))]
                 costs[name].append(run([*command, *copies], folder))
     return {name: median(each) for name, each in costs.items()}
 
@@ -39,8 +43,8 @@ def beside_hippodeep(given):
     commands = {name: [*HIPPOAD, name] for name in ("segment", "extract", "predict")}
     commands |= {"peer": given.hippodeep} if given.hippodeep else {}
     cases = (
-        ("15 scans", sorted(given.data.glob("manual/*_t1.nii.gz")), ("2 times", "", "no slower")),
-        ("one whole head, cold", [philips_head(given)], ("1.2 times, under 1 GB", "", "")),
+        ("15 scans", sorted(given.data.glob("manual/*_t1.nii.gz")), ("4 times", "", "2 times")),
+        ("one whole head, cold", [philips_head(given)], ("2 times, under 1 GB", "", "")),
         ("the sample, cold", [resources.SAMPLE_SCAN], ("", "", "")),
     )
     for label, scans, targets in cases:

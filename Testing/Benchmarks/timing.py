@@ -19,7 +19,8 @@ class Cost:
     gigabytes: float = 0.0
 
     def __str__(self):
-        return f"{self.seconds:.3g} s" + f", {self.gigabytes:.2f} GB" * (self.gigabytes > 0.01)
+        memory = f", {self.gigabytes:.2f} GB" if self.gigabytes > 0.01 else ""
+        return f"{self.seconds:.3g} s{memory}"
 
 
 def run(command, cwd=None, statuses=(0,)):
