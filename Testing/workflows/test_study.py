@@ -147,10 +147,11 @@ def test_evaluate_refuses_the_people_that_it_was_trained_on(
     table = with_rows(outside, tmp_path / "mixed.csv", rescan, renamed)
     study = evaluate(model, table, tmp_path, options=HERE, cache=cache)
     assert [(each["id"], each["reason"].split()[-5]) for each in study.left_out] == [
+        ("simulated-1-0001", "ID"),  # the same image as the rescan, and so the same person
         (rescan[0], "ID"),
         ("someone", "image"),
     ]
-    assert study.metrics["mesh"]["people"] == 12 and study.metrics["mesh"]["auc"] > 0.85
+    assert study.metrics["mesh"]["people"] == 11 and study.metrics["mesh"]["auc"] > 0.85
 
 
 def test_a_model_that_is_shared_knows_images_and_no_id(diagnosis, simulated, cache, tmp_path):
