@@ -36,6 +36,7 @@ REPRESENTATIONS = {
         "ROI", "boxes:roi", CONVOLUTIONAL_NETWORKS, is_image=True, uses_outline=False
     ),
     "volume": Representation("Volume", "boxes:volume", ("linear",)),
+    "occupancy": Representation("Volume and occupancy", "boxes:occupancy", ("linear",)),
 }
 # Every study compares its networks with a linear model of this one.
 VOLUME = "volume"

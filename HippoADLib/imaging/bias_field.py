@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from scipy import ndimage
 
 from HippoADLib.imaging.image import Array, Grid, Image, scale_and_shift
 from HippoADLib.imaging.least_squares import polynomial_terms, robust_weights, solve
@@ -14,6 +15,9 @@ from HippoADLib.imaging.template import load_template
 FIELD_GRID = Grid((25, 31, 26), scale_and_shift(6.0, (-72, -106, -70)))
 # A fixed count, so that like scans get like fields.
 ITERATIONS = (6, 6)
+# Against white matter, and 30 mm across, which no ventricle is. A stripped brain's rim passes for
+# padding too, but stays under the last share of it.
+PADDING_LEVEL, PADDING_VOXELS, LEAST_PADDING = 0.15, 5, 0.02
 
 
 def estimate_bias_field(scan: Image, template_to_scan: Array) -> Image:
@@ -21,6 +25,7 @@ def estimate_bias_field(scan: Image, template_to_scan: Array) -> Image:
     values = resample(scan, FIELD_GRID.moved(template_to_scan))
     template, brain = template_on_field_grid()
     tissue = brain & (values.data > 0.005)
+    tissue &= ~_padding(values.data, tissue)
     if not tissue.any():
         return values.with_data(np.ones_like(values.data))
     positive = np.maximum(values.data, 1e-4)
@@ -38,6 +43,15 @@ def template_on_field_grid() -> tuple[Array, Array]:
     """The template's intensities, and where its brain is."""
     template = load_template()
     return resample(template.t1, FIELD_GRID).data, resample(template.brain, FIELD_GRID).data > 0.9
+
+
+def _padding(values: Array, tissue: Array) -> Array:
+    """Where noise stands in for a part of the brain that was not scanned."""
+    if not tissue.any():
+        return tissue
+    dark = values < PADDING_LEVEL * np.percentile(values[tissue], 90)
+    wide = ndimage.binary_opening(dark, np.ones((PADDING_VOXELS,) * 3), border_value=1)
+    return np.asarray(wide & (wide[tissue].mean() > LEAST_PADDING))
 
 
 def _trend(log_ratio: Array, tissue: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Pretraining for a small cohort: first learn to see how much hippocampus a box holds.
+"""Pretraining for a small cohort: first learn to see how wasted the hippocampus in a box is.
 
 That needs no diagnosis, so any scans serve, the young too, as long as none is of a person in the
 cohort.
@@ -21,11 +21,14 @@ EPOCHS, RATE, BATCH = 50, 4e-3, 16
 VALIDATION_EVERY = 8
 
 
-def pretrain(experiment: Experiment, volumes: Array, people: Array, seed: int) -> dict[str, Tensor]:
-    """The weights. `volumes` are (scans, sides) for its files. Less is a higher logit."""
-    inputs = InputFiles(experiment.files)[torch.arange(len(volumes))]
+def pretrain(
+    experiment: Experiment, measures: Array, people: Array, seed: int
+) -> dict[str, Tensor]:
+    """The weights. `measures` (scans, sides, n) count equally, and less is a higher logit."""
+    inputs = InputFiles(experiment.files)[torch.arange(len(measures))]
     boxes = inputs.flatten(0, 1)[:, None]
-    targets = torch.from_numpy((volumes.mean() - volumes) / volumes.std()).float().view(-1, 1)
+    wasting = ((measures.mean((0, 1)) - measures) / measures.std((0, 1))).mean(2)
+    targets = torch.from_numpy(wasting / wasting.std()).float().view(-1, 1)
     held = torch.from_numpy(people.repeat(inputs.shape[1]) % VALIDATION_EVERY == 0)
     settings = replace(experiment.settings, epochs=EPOCHS, rate=RATE, batch=BATCH, patience=None)
     with seeded(seed):

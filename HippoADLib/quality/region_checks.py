@@ -76,11 +76,16 @@ def _true_slice_mm(image: Image) -> float:
 
 
 def _noise(image: Image) -> float:
-    """Its standard deviation. Second differences along all three axes in turn leave no anatomy."""
+    """Its standard deviation in the worst quarter, which may be padding.
+
+    Second differences along all three axes in turn leave no anatomy.
+    """
     rest = image.data
     for axis in range(3):
         rest = np.diff(rest, 2, axis)
-    return float(np.median(np.abs(rest)) / 0.6745 / 6**1.5) if rest.size else 0.0
+    quarters = (part for axis in range(3) for part in np.array_split(np.abs(rest), 4, axis))
+    worst = max((np.median(part.ravel()[::3]) for part in quarters if part.size), default=0.0)
+    return float(worst / 0.6745 / 6**1.5)
 
 
 def _has_lost_slice(image: Image) -> bool:

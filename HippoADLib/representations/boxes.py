@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from HippoADLib.errors import RefusalError
 from HippoADLib.imaging.image import Array
 from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.template import Side
@@ -27,6 +28,18 @@ def volume(subject: Subject, side: Side, recipe: Recipe) -> Array:
     """(1,): the cm³ of hippocampus in the box. In the template's space, so for the head's size."""
     shares = resample(subject.outline(side).share, recipe.box.grid(side))
     return np.array([shares.data.sum() * shares.grid.voxel_mm3 / 1000], np.float32)
+
+
+def occupancy(subject: Subject, side: Side, recipe: Recipe) -> Array:
+    """(2,): the `volume`, and its share of itself and the temporal horn in the box."""
+    horn = subject.outline(side).horn
+    if horn is None:
+        raise RefusalError(
+            "the outline has no temporal horn", "Use the newest built-in segmenter's outlines"
+        )
+    shares, (hippocampus,) = resample(horn, recipe.box.grid(side)), volume(subject, side, recipe)
+    both = hippocampus + shares.data.sum() * shares.grid.voxel_mm3 / 1000
+    return np.array([hippocampus, hippocampus / max(both, 1e-6)], np.float32)
 
 
 def _intensities(subject: Subject, side: Side, recipe: Recipe, inside: Array | float) -> Array:

@@ -26,9 +26,11 @@ from HippoADLib.study.workspace import Workspace
 def pretraining_scans(
     entries: Sequence[Entry], recipe: Recipe, cohort: Sequence[PreparedScan], space: Workspace
 ) -> Sequence[PreparedScan]:
-    """Each with two inputs: the recipe's, and the volume that it is to estimate."""
+    """Each with two inputs: the recipe's, and the measures that it is to estimate."""
     members = [Member(entry, person_of(entry.name), (), {}) for entry in entries]
-    scans = prepare(members, [recipe, replace(recipe, representation=VOLUME)], space).scans
+    have_horns = all(entry.segmenter > 1 and not entry.segmentation for entry in entries)
+    measures = replace(recipe, representation="occupancy" if have_horns else VOLUME)
+    scans = prepare(members, [recipe, measures], space).scans
     people, images = {s.member.person for s in cohort}, {s.fingerprint for s in cohort}
     named = any(scan.member.person in people or scan.fingerprint in images for scan in scans)
     if not scans or named or list(same_people(anatomies(scans), anatomies(cohort))):
@@ -48,8 +50,8 @@ def pretrained_weights(
     path = space.cache / f"{experiment_key(pretraining, seed)}.pretrained"
     if not path.exists():
         space.listener.step("Pretraining", 0.0)
-        volumes = np.array([load_file(scan.inputs[1].file)["input"][:, 0] for scan in scans])
+        measures = np.array([load_file(scan.inputs[1].file)["input"] for scan in scans])
         people = np.unique([scan.member.person for scan in scans], return_inverse=True)[1]
         with keeping_freed_memory(), one_thread():
-            save_state(pretrain(pretraining, volumes, people, seed), path)
+            save_state(pretrain(pretraining, measures, people, seed), path)
     return path
