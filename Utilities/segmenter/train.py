@@ -59,7 +59,7 @@ STAGES = {
         {"heads": 0.22, "grafts": 0.12, "decathlon": 0.35, "freesurfer": 0.06, "slabs": 0.25},
     ),
     "second": Stage(
-        3200,
+        2400,
         0.008,
         {
             "heads": 0.18,
