@@ -59,7 +59,7 @@ STAGES = {
         {"heads": 0.22, "grafts": 0.12, "decathlon": 0.35, "freesurfer": 0.06, "slabs": 0.25},
     ),
     "second": Stage(
-        2400,
+        3000,
         0.008,
         {
             "heads": 0.18,
