@@ -34,6 +34,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cohort/__init__.py
   HippoADLib/cohort/adni.py
   HippoADLib/cohort/bids.py
+  HippoADLib/cohort/clocks.py
   HippoADLib/cohort/cohort.py
   HippoADLib/cohort/columns.py
   HippoADLib/cohort/contrasts.py
@@ -61,6 +62,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cohort/simulation.py
   HippoADLib/cohort/splits.py
   HippoADLib/cohort/table.py
+  HippoADLib/cohort/timelines.py
   HippoADLib/cohort/values.py
   HippoADLib/cohort/variables.py
   HippoADLib/cohort/visits.py
@@ -164,6 +166,16 @@ set(LIBRARY_SCRIPTS
   HippoADLib/learning/survival.py
   HippoADLib/learning/tasks.py
   HippoADLib/learning/trainer.py
+  HippoADLib/longitudinal/__init__.py
+  HippoADLib/longitudinal/alignment.py
+  HippoADLib/longitudinal/deformation.py
+  HippoADLib/longitudinal/likeness.py
+  HippoADLib/longitudinal/linear_model.py
+  HippoADLib/longitudinal/measurement.py
+  HippoADLib/longitudinal/noise.py
+  HippoADLib/longitudinal/region.py
+  HippoADLib/longitudinal/smooth_fields.py
+  HippoADLib/longitudinal/volumes.py
   HippoADLib/networks/__init__.py
   HippoADLib/networks/architecture.py
   HippoADLib/networks/base.py
@@ -181,6 +193,12 @@ set(LIBRARY_SCRIPTS
   HippoADLib/pipeline/analysis.py
   HippoADLib/pipeline/asked.py
   HippoADLib/pipeline/batch.py
+  HippoADLib/pipeline/change/__init__.py
+  HippoADLib/pipeline/change/batch.py
+  HippoADLib/pipeline/change/figures.py
+  HippoADLib/pipeline/change/person_job.py
+  HippoADLib/pipeline/change/visits.py
+  HippoADLib/pipeline/change/writing.py
   HippoADLib/pipeline/examination.py
   HippoADLib/pipeline/failures.py
   HippoADLib/pipeline/keys.py
@@ -207,6 +225,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/reports/plots.py
   HippoADLib/reports/saliency_picture.py
   HippoADLib/reports/surface_picture.py
+  HippoADLib/reports/visits_picture.py
   HippoADLib/representations/__init__.py
   HippoADLib/representations/boxes.py
   HippoADLib/representations/inputs.py
@@ -218,6 +237,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/resources.py
   HippoADLib/results/__init__.py
   HippoADLib/results/card.py
+  HippoADLib/results/change.py
   HippoADLib/results/colours.py
   HippoADLib/results/estimates.py
   HippoADLib/results/files.py
@@ -291,6 +311,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/surfaces/subdivision.py
   HippoADLib/surfaces/template_mesh.py
   HippoADLib/workflows/__init__.py
+  HippoADLib/workflows/change.py
   HippoADLib/workflows/check.py
   HippoADLib/workflows/compare.py
   HippoADLib/workflows/datasets.py
@@ -319,6 +340,8 @@ set(LIBRARY_RESOURCES
   Resources/Icons/HippoADTrain.png
   Resources/Models/oasis-roi.hippoad
   Resources/Norms/norms.safetensors
+  Resources/Reports/change.html
+  Resources/Reports/change_sheet.html
   Resources/Reports/colour_bar.html
   Resources/Reports/contact_sheet.html
   Resources/Reports/page.html

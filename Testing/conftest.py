@@ -1,17 +1,21 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from HippoADLib import resources
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.imaging.reading import read_image
 from HippoADLib.pipeline.examination import load_subject
+from HippoADLib.workflows.change import change
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.predict import predict
 from HippoADLib.workflows.simulate import simulate
 from HippoADLib.workflows.train import train
+from Testing.helpers import saved
+from Utilities.planting import later_visit, plant
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -88,3 +92,15 @@ def prognosis(simulated, cache, diagnosis, tmp_path_factory):
 def outside(tmp_path_factory):
     """Other people of the same kind."""
     return simulate(tmp_path_factory.mktemp("outside"), subjects=12, effect=2, seed=1)
+
+
+@pytest.fixture(scope="session")
+def planted(sample, labels, tmp_path_factory):
+    """The sample's result folder after two years in which its left lost 4%, and the true change."""
+    folder = tmp_path_factory.mktemp("planted")
+    loss = plant(sample, labels.with_data((labels.data == 17).astype("f4")), "thinned", 0.04)
+    later = saved(later_visit(sample, loss, np.random.default_rng(0), 0.01), folder / "later.nii")
+    options = Options(covariates={"age": 72, "sex": "M"})
+    (result,) = change([resources.SAMPLE_SCAN, later], folder / "out", options, interval=2)
+    assert result.status == "ok", result.message
+    return folder / "out/people/later", 200 * (loss.remaining - 1) / (loss.remaining + 1)

@@ -53,12 +53,24 @@ def _scans(add: Add) -> None:
         help="another tool's outline, in place of the built-in one")
     add("--corrected", action="store_true",
         help="the segmentation is the built-in outline, corrected by hand")
+    _person(add)
+    add("--save-images", action="store_true",
+        help="also write the conformed and the registered whole image")
+
+
+def _person(add: Add) -> None:
     add("--covariates", dest="values", **_checked("covariate_values", metavar="NAME=VALUE,..."),
         default={}, help="of one person, for the percentiles and the models: age=74,sex=F")
     add("--norms", type=Path, metavar="FILE",
         help="from hippoad norms, in place of the bundled ones")
-    add("--save-images", action="store_true",
-        help="also write the conformed and the registered whole image")
+
+
+def _visits(add: Add) -> None:
+    add("cohort", nargs="+", type=Path, metavar="COHORT",
+        help="a table with a row for each visit, a BIDS or ADNI folder, or one person's scans")
+    add("--interval", **_checked("interval", metavar="YEARS"),
+        help="from the first of two scans to the second")
+    _images(add)
 
 
 def _segmenter(add: Add) -> None:
@@ -105,11 +117,15 @@ def _baseline(add: Add) -> None:
         help="what a box's saliency is measured from (default: the controls' mean)")
 
 
+def _images(add: Add) -> None:
+    add("--images", type=Path, metavar="DIR",
+        help="where to find the scans by ID, if the table names none (default: beside it)")
+
+
 def _cohort(add: Add) -> None:
     add("cohort", type=Path, metavar="COHORT",
         help="a .csv, .tsv or .xlsx table, plain or from ADNI, AIBL or OASIS, or a BIDS data set")
-    add("--images", type=Path, metavar="DIR",
-        help="where to find the scans by ID, if the table names none (default: beside it)")
+    _images(add)
     add("--mci", **_checked("mci", choices.MCI),
         help="what MCI counts as in a diagnosis study")
     add("--reviews", type=Path, metavar="DIR",
@@ -207,6 +223,8 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[Add], None]]]] = {
                 (_scans, _segmenter, _models, _source, _imports, _baseline, _reading, _running)),
     "update": ("measure one result again from its corrected outline",
                (_result, _imports, _telling)),
+    "change": ("measure each person's change between visits",
+               (_visits, _person, _segmenter, _reading, _running)),
     "train": ("train and compare models on a cohort",
               (_cohort, _plan, _training, _segmenter, _reading, _running)),
     "compare": ("map where two groups differ, or a number such as age acts",

@@ -48,6 +48,15 @@ def _update(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     return printer.summary([result], given.folder.resolve().parent)
 
 
+def _change(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.workflows.change import change
+
+    results = change(
+        given.cohort, given.out, options, given.interval, given.images, listener=printer
+    )
+    return printer.changes(results, given.out)
+
+
 def _train(given: Namespace, options: Options, printer: TextPrinter) -> bool:
     from HippoADLib.workflows.check import check
 
@@ -167,6 +176,7 @@ COMMANDS: dict[str, Callable[[Namespace, Options, TextPrinter], bool]] = {
     "extract": _extract,
     "predict": _predict,
     "update": _update,
+    "change": _change,
     "train": _train,
     "compare": _compare,
     "reproduce": _reproduce,

@@ -9,7 +9,7 @@ from typing import Any
 
 from HippoADLib.errors import TableError
 from HippoADLib.execution.listener import Listener
-from HippoADLib.results import files, norm_wording, wording
+from HippoADLib.results import change, files, norm_wording, wording
 from HippoADLib.results.result import Result
 from HippoADLib.results.study import Study
 
@@ -56,6 +56,12 @@ class TextPrinter(Listener):
         parts += map(wording.score_phrase, result.predictions)
         print(f"{result.id}: {'; '.join(parts) or 'done'}. {result.message}".rstrip(), flush=True)
 
+    def change(self, result: Result) -> None:
+        if result.status == "ok":
+            print(f"{result.name}:", *change.sentences(result), result.message, flush=True)
+        else:
+            self._complain(f"{result.name}: {result.status}: {result.message}")
+
     def error(self, error: Exception) -> None:
         if isinstance(error, TableError) and len(error.problems) > 1:
             lines = "".join(f"\n  {problem}" for problem in error.problems[:MAX_PROBLEMS])
@@ -69,6 +75,15 @@ class TextPrinter(Listener):
         if done:
             self._summarise(done, len(results), out.absolute())
         return len(done) == len(results)
+
+    def changes(self, results: Sequence[Result], out: Path) -> bool:
+        """Whether every person was done."""
+        done = sum(result.status == "ok" for result in results)
+        print(
+            f"\n{done} of {len(results)} done. The table is {out.absolute() / files.CHANGE_TABLE}"
+        )
+        print(f"Look at the aligned scans in {out.absolute() / files.CHANGE_SHEET}")
+        return done == len(results)
 
     def study(self, study: Study, out: Path) -> bool:
         """Whether no scan was refused."""
@@ -117,6 +132,12 @@ class JsonPrinter(TextPrinter):
     def summary(self, results: Sequence[Result], out: Path) -> bool:
         self._line(event="finished", out=str(out.absolute()))
         return all(result.status == "ok" for result in results)
+
+    def change(self, result: Result) -> None:
+        self.result(result)
+
+    def changes(self, results: Sequence[Result], out: Path) -> bool:
+        return self.summary(results, out)
 
     def study(self, study: Study, out: Path) -> bool:
         self._line(event="finished", out=str(out.absolute()))

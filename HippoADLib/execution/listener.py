@@ -21,6 +21,9 @@ class Listener:
     def result(self, result: Result) -> None:
         """Each scan's, in input order."""
 
+    def change(self, result: Result) -> None:
+        """Each person's change between visits, in input order."""
+
     def epochs(self, model: str, fold: int, history: list[dict[str, Any]]) -> None:
         """One fold's epochs so far."""
 

@@ -11,15 +11,15 @@ from HippoADLib.catalogue.checks import is_volume_check, label_of
 from HippoADLib.catalogue.measurements import SIDES
 from HippoADLib.reports.percentile_chart import percentile_chart
 from HippoADLib.reports.plots import line_plot, png_address
-from HippoADLib.results import files, norm_wording, wording
+from HippoADLib.results import change, files, norm_wording, wording
 from HippoADLib.results.colours import DEVIATION_LIMIT_Z, DIVERGING
 from HippoADLib.results.result import RESEARCH_USE, Result
 
 
-def write_report(result: Result, folder: Path) -> None:
+def write_report(result: Result, folder: Path, page: str = "report.html") -> None:
     """One page that needs no other file."""
     pictures = {path.name: png_address(path.read_bytes()) for path in folder.glob("*.png")}
-    (folder / files.REPORT).write_bytes(render("report.html", result=result, pictures=pictures))
+    (folder / files.REPORT).write_bytes(render(page, result=result, pictures=pictures))
 
 
 def contact_sheet(results: Sequence[Result]) -> bytes:
@@ -47,6 +47,7 @@ def _environment() -> jinja2.Environment:
         files=files,
         wording=wording,
         norm_wording=norm_wording,
+        change_wording=change,
         notice=RESEARCH_USE,
         sides=SIDES,
         diverging=DIVERGING,

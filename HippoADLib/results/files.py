@@ -23,6 +23,13 @@ LEDGER = ".hippoad-digests"
 WITHDRAWN_TABLE = ".hippoad-rows"
 LOCK = ".hippoad-lock"
 
+CHANGE_TABLE = "change.csv"
+CHANGE_SHEET = "change.html"
+PEOPLE = "people"
+MEAN_OUTLINE = "outline.nrrd"
+CHANGE_PICTURE = "change.png"
+VISITS_PICTURE = "visits.png"
+
 METRICS = "metrics.json"
 PREDICTIONS = "predictions.csv"
 SPLITS = "splits.csv"
@@ -46,6 +53,10 @@ DEVIATION, DEVIATION_Z = "Deviation", "Deviation_z"
 
 def representation_file(name: str, side: str, in_box: bool = False) -> str:
     return f"{name}_{side}.nrrd" if in_box else f"{name}_{side}.vtp"
+
+
+def visit_file(number: int) -> str:
+    return f"visit_{number}.nrrd"
 
 
 def saliency_names(model_number: int) -> tuple[str, str]:

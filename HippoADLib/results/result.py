@@ -40,6 +40,7 @@ class Result:
     key: str = ""
     keys: dict[str, str] = field(default_factory=dict)
     asked: dict[str, Any] = field(default_factory=dict)
+    change: dict[str, Any] = field(default_factory=dict)
 
     @property
     def score(self) -> float | None:

@@ -131,6 +131,7 @@ RULES: dict[str, Rule] = {
     "folds": _whole(2, choices.MAX_FOLDS),
     "groups": _names,
     "images": Path,
+    "interval": _number(0, choices.MAX_INTERVAL_YEARS),
     "jobs": _whole(1),
     "mci": _one_of(choices.MCI),
     "networks": _networks,

@@ -1,0 +1,1 @@
+"""One person's way from their visits to their change."""
