@@ -8,7 +8,10 @@ MAX_PROBLEMS_SHOWN = 10
 
 
 class HippoADError(Exception):
-    """A problem with the user's input. Its text is one line: the file, the cause, the remedy."""
+    """A problem with the user's input. Its text is one line: the file, the cause, the remedy.
+
+    A scan's `cause` goes into a study's shareable report, so it quotes no name and no path.
+    """
 
     def __init__(self, cause: str, remedy: str, file: Path | None = None) -> None:
         super().__init__(cause, remedy, file)

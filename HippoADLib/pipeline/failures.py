@@ -24,7 +24,6 @@ def explained(error: Exception, entry: Entry) -> HippoADError:
         cause = f"the result could not be written ({error.strerror})"
         known = HippoADError(cause, "Check the output folder")
     else:
-        known = HippoADError(
-            f"unexpected {error!r}", "Please report it, with the output of --verbose"
-        )
+        remedy = f"Please report it, with the output of --verbose: {error!r}"
+        known = HippoADError(f"unexpected {type(error).__name__}", remedy)
     return HippoADError(known.cause, known.remedy, known.file or entry.image)

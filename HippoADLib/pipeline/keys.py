@@ -37,7 +37,7 @@ def _content_key(list_files: Callable[[Path], Sequence[Path]], path: Path) -> st
     """A lone file's is its SHA-256."""
     try:
         found = list_files(path)
-        if sum(file.stat().st_size for file in found) > MAX_HASHED_BYTES:
+        if not found or sum(file.stat().st_size for file in found) > MAX_HASHED_BYTES:
             return ""
         if found == [path]:
             return files.digest(path)

@@ -17,6 +17,7 @@ _STATUS = ("id", "input", "status", "message")
 _RISKS = [f"risk_{years}y" for years in RISK_YEARS]
 _OF_A_MODEL = re.compile(rf"(score|model|gap|{'|'.join(_RISKS)})(_\d+)?")
 _FORMULA_STARTS = tuple("=+-@")
+_NEGATIVE_NUMBER = re.compile(r"-\d*[.,]?\d+([eE][-+]?\d+)?")
 
 
 def standard_columns() -> list[str]:
@@ -105,8 +106,9 @@ def _own_columns(result: Result) -> dict[str, str]:
 
 def _inert(cell: object) -> object:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    runs = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if runs else cell
+    if not isinstance(cell, str) or _NEGATIVE_NUMBER.fullmatch(cell):
+        return cell
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
 def _as_typed(cell: str) -> str:

@@ -52,8 +52,8 @@ def _by_name(labels: LabelFile, side: Side) -> Image | None:
             said = {word for word in SIDES if word in name.lower()}
             if said and side not in said:
                 raise RefusalError(
-                    f'the segment "{name}" lies on the {side}',
-                    "Check the segment's name and the scan's orientation",
+                    f"a segment that is named for the other side lies on the {side}",
+                    f'Check the name of "{name}", and the orientation of the scan',
                 )
             parts.append(part)
     if not parts:

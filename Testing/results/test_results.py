@@ -2,10 +2,13 @@ import csv
 
 import pytest
 
+from HippoADLib.cohort.entry import Entry
+from HippoADLib.pipeline.batch import write_listing
+from HippoADLib.pipeline.failures import explained
 from HippoADLib.reports.pages import contact_sheet
 from HippoADLib.results.folder import draft_folder, publish
 from HippoADLib.results.ids import assign_ids
-from HippoADLib.results.listing import read_rows
+from HippoADLib.results.listing import list_reviews, read_rows
 from HippoADLib.results.result import Result
 from HippoADLib.results.table import as_row, results_table
 
@@ -87,3 +90,16 @@ def test_the_contact_sheet_puts_the_worst_first(tmp_path):
         "fair",
         "good",
     ]
+
+
+def test_a_negative_number_stays_one_when_a_verdict_is_listed(tmp_path):
+    columns = {"memory": "-0.5", "note": "-1+1"}
+    write_listing(tmp_path, [Result("a", "/a", measurements={"left_z": -1.5}, columns=columns)])
+    list_reviews(tmp_path)
+    (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    assert (row["left_z"], row["memory"], row["note"]) == ("-1.5", "-0.5", "'-1+1")
+
+
+def test_the_cause_that_a_study_shares_quotes_nothing_of_an_unexpected_error(tmp_path):
+    error = explained(ValueError("no field in /data/P001.nii"), Entry("a", tmp_path))
+    assert error.cause == "unexpected ValueError" and "/data/P001.nii" in str(error)
