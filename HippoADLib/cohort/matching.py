@@ -13,6 +13,7 @@ from HippoADLib.cohort.scan_visits import day_of, first_session, session_of
 from HippoADLib.cohort.sessions import session_month
 from HippoADLib.cohort.table import Row, Table
 from HippoADLib.cohort.visits import dates_of
+from HippoADLib.imaging.contrasts import is_enhanced_bids
 
 # The baseline scan is taken at screening, up to three months before the baseline visit.
 MAX_DAYS_FROM_VISIT = 120
@@ -47,7 +48,7 @@ def scans_by_id(table: Table, folder: Path) -> dict[str, list[Path]]:
         text = _text(scan, folder)
         # As in OAS1_0001_MR2, an ID may name one examination of its person.
         numbers = {found[1] for each in (owner, text) if (found := _EXAMINATION.search(each))}
-        enhanced_bids = "_ce-" in scan.name  # which is refused with its cause
+        enhanced_bids = is_enhanced_bids(scan.name)  # which is refused with its cause
         if len(numbers) < 2 and (enhanced_bids or not _NOT_T1.search(text.replace(owner, ""))):
             scans.setdefault(owner, []).append(scan)
     return scans
@@ -89,7 +90,7 @@ def _of_visit(
         return "no scan has this ID in its path"
     name = row["id"].casefold()
     texts = {scan: _text(scan, top).replace(f"{name}_", "_") for scan in scans}
-    scans = sorted(scans, key=lambda scan: ("_ce-" in scan.name, preference(texts[scan])))
+    scans = sorted(scans, key=lambda s: (is_enhanced_bids(s.name), preference(texts[s])))
     numbered = re.compile(rf"(?<![a-z\d])i{re.escape(row['image_number'])}(?!\d)")
     if row["image_number"] and (own := [scan for scan in scans if numbered.search(texts[scan])]):
         return own[0]

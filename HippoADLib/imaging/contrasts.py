@@ -23,6 +23,7 @@ _WITHOUT_AGENT = _words(
     rf"(?:no|non|without|(?<!w/)wo|w/o|ohne|sans|sin)[-_ ]?(?:{_AGENT}|c)|"
     rf"pre[-_ ]?(?:{_AGENT})|pre(?![-_ ]?(?:op|surg|treat|scan))|nativ|native"
 )
+_NO_AGENT = re.compile(r"no|none|false|pre\w*|plain|unenhanced")
 
 
 def names_t1(text: str) -> bool:
@@ -42,5 +43,14 @@ def names_no_agent(text: str) -> bool:
 
 
 def is_enhanced_bids(name: str) -> bool:
-    """Whether a BIDS file's name has a contrast agent, as in sub-01_ce-gad_T1w.nii."""
-    return bool(re.match(r"sub-.*_ce-(?!(no|none|false|pre\w*?|native?)_)", name, re.IGNORECASE))
+    """Whether a BIDS file's name has a contrast agent, as `ce-gad` or as `acq-postgad`.
+
+    A session may be called post for any reason, and so may an acquisition.
+    """
+    labels = (
+        dict(re.findall(r"_(ce|acq)-([^_.]+)", name.lower())) if name.startswith("sub-") else {}
+    )
+    if "ce" in labels:
+        return not (_NO_AGENT.fullmatch(labels["ce"]) or names_no_agent(labels["ce"]))
+    acquisition = _T1.sub(" ", labels.get("acq", "")).strip()
+    return acquisition != "post" and names_agent(acquisition)

@@ -9,6 +9,7 @@ import io
 import struct
 import warnings
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from pydicom import filereader, tag
+from pydicom import filereader, tag, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
 
 from HippoADLib.errors import UnreadableError, reading
@@ -27,6 +28,8 @@ _GZIP = b"\x1f\x8b"
 _PREAMBLE_BYTES = 128
 # A slice is parsed faster from memory.
 SMALL_FILE_BYTES = 2**20
+# Deflate packs a thousandfold at most, so this much unpacks to 64 MB.
+DEFLATED_BLOCK_BYTES = 2**16
 # Old files have no preamble, and start with a tag of group 2 or 8.
 _BARE = (b"\x02\x00\x00\x00", b"\x02\x00\x01\x00", *(bytes([8, 0, n, 0]) for n in (0, 5, 8, 0x16)))
 # pydicom parses a value when it is asked for, and lets out whatever the bad bytes cause.
@@ -49,6 +52,12 @@ class DicomFile:
         with reading(path):
             return cls(lambda: path.open("rb"), path.stat().st_size, path)
 
+    def is_other_format(self) -> bool:
+        """By its first bytes. A file that cannot be read may still be a slice."""
+        with suppress(UnreadableError), ExitStack() as files:
+            return self._opened(files) is None
+        return False
+
     def header(self, keywords: Sequence[str]) -> Dataset | None:
         """These fields alone, or None if the file is not DICOM. What follows them is not read."""
         tags = [tag.Tag(keyword) for keyword in keywords]
@@ -62,21 +71,41 @@ class DicomFile:
         with self._unpacked() as stream:
             if stream is None:
                 return None
+            self._check_deflated(stream)
             with parsing(self.path):
                 return filereader.read_partial(stream, stop, force=True, specific_tags=tags)
+
+    def _check_deflated(self, stream: IO[bytes]) -> None:
+        """pydicom unpacks all of a file in the deflated syntax, however large it grows."""
+        with parsing(self.path):
+            filereader.read_preamble(stream, force=True)  # type: ignore[arg-type]
+            meta = filereader.read_dataset(stream, False, True, stop_when=_is_past_meta)
+        if value_of(meta, "TransferSyntaxUID", self.path) == uid.DeflatedExplicitVRLittleEndian:
+            unpacker, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+            with reading(self.path, *ZIP_DAMAGE):
+                while not unpacker.eof and (block := stream.read(DEFLATED_BLOCK_BYTES)):
+                    size += len(unpacker.decompress(block))
+                    check_growth(size, self.size, self.path)
+        stream.seek(0)
+
+    def _opened(self, files: ExitStack) -> IO[bytes] | None:
+        """Its bytes, through gzip if need be. None if they do not start as DICOM does."""
+        with reading(self.path, *ZIP_DAMAGE):
+            stream: Any = files.enter_context(self.open())
+            packed = stream.read(len(_GZIP)) == _GZIP
+            stream.seek(0)
+            if packed:
+                stream = files.enter_context(gzip.GzipFile(fileobj=stream))
+            start = stream.read(_PREAMBLE_BYTES + 4)
+            stream.seek(0)
+        return stream if start[_PREAMBLE_BYTES:] == b"DICM" or start.startswith(_BARE) else None
 
     @contextmanager
     def _unpacked(self) -> Iterator[IO[bytes] | None]:
         with ExitStack() as files:
-            with reading(self.path, *ZIP_DAMAGE):
-                stream: Any = files.enter_context(self.open())
-                packed = stream.read(len(_GZIP)) == _GZIP
-                stream.seek(0)
-                if packed:
-                    stream = files.enter_context(gzip.open(stream))
-                start = stream.read(_PREAMBLE_BYTES + 4)
-                stream.seek(0)
-            if start[_PREAMBLE_BYTES:] != b"DICM" and not start.startswith(_BARE):
+            stream = self._opened(files)
+            packed = isinstance(stream, gzip.GzipFile)
+            if stream is None:
                 yield None
             elif packed or self.size < SMALL_FILE_BYTES:
                 with reading(self.path, *ZIP_DAMAGE):
@@ -85,6 +114,10 @@ class DicomFile:
                 yield io.BytesIO(content)
             else:
                 yield stream
+
+
+def _is_past_meta(found: tag.BaseTag, _kind: str | None, _length: int) -> bool:
+    return found.group != 2
 
 
 @contextmanager

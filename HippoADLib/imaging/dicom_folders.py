@@ -16,6 +16,12 @@ _UIDS = ("StudyInstanceUID", "SeriesInstanceUID")
 SAMPLED_FILES = 5
 
 
+def dicom_below(folder: Path) -> list[Path]:
+    """Without the notes, thumbnails and results that come to lie among the slices."""
+    found = filter(may_be_dicom, sorted(folder.rglob("*")))
+    return [path for path in found if not DicomFile.at(path).is_other_format()]
+
+
 def series_beside(path: Path) -> list[Path]:
     """The files of this one's folder that are of its series; the file alone if it is not DICOM."""
     fields = (*_SERIES, *_UIDS)

@@ -59,8 +59,8 @@ def read_image(path: Path) -> Image:
 def read_scan(path: Path, axes: str = "", series: int | None = None) -> StoredScan:
     """`axes` serve where the header has no orientation. `series` is a DICOM series' number."""
     if is_enhanced_bids(path.name):
-        cause = "the scan was made after contrast agent, as ce- in its name says"
-        raise RefusalError(cause, "Use a plain T1", path)
+        cause = "the scan was made after contrast agent, as its BIDS name says"
+        raise RefusalError(cause, "Use a plain T1; if this is one, rename it", path)
     with _opened(path, series) as volume:
         stored = grid_of(volume, axes, path)
         large = math.prod(stored.shape) > WHOLE_VOXELS

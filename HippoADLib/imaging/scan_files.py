@@ -17,7 +17,9 @@ def files_of_scan(path: Path) -> list[Path]:
         path = path.parent
     suffix = split_suffix(path.name)[1]
     if path.is_dir():
-        return files_below(path)
+        from HippoADLib.imaging.dicom_folders import dicom_below
+
+        return dicom_below(path)
     if pair := pair_of(path):
         return [*pair, *filter(None, [beside(path, [".mat"])])]
     if suffix in (".nhdr", ".mhd"):
@@ -28,10 +30,6 @@ def files_of_scan(path: Path) -> list[Path]:
     from HippoADLib.imaging.dicom_folders import series_beside
 
     return series_beside(path)
-
-
-def files_below(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
 def pair_of(path: Path) -> tuple[Path, Path] | None:

@@ -265,3 +265,21 @@ def test_strays_hide_no_examination(tmp_path):
         (tmp_path / "p1" / name).write_text("stray")
     assert [entry.name for entry in list_scans([tmp_path])] == ["p1_old", "p1"]
     assert_is_the_t1(tmp_path / "p1")
+
+
+def test_what_comes_to_lie_among_the_slices_is_no_part_of_the_scan(tmp_path):
+    slices = files_of_scan(write(series(), tmp_path))
+    (tmp_path / ".DS_Store").write_bytes(bytes(200))
+    (tmp_path / "results").mkdir()
+    saved(Image(VOXELS, AFFINE), tmp_path / "results" / "hippocampus.nii.gz")
+    assert files_of_scan(tmp_path) == slices and len(slices) == SLICES
+
+
+def test_the_deflated_syntax_is_read_within_the_limit(tmp_path, monkeypatch):
+    slices = series(EncapsulatedDocument=bytes(100_000))
+    for each in slices:
+        each.file_meta.TransferSyntaxUID = pydicom.uid.DeflatedExplicitVRLittleEndian
+    assert_is_the_t1(write(slices, tmp_path))
+    monkeypatch.setattr(archives, "SMALL_BYTES", 1000)
+    with pytest.raises(RefusalError, match="unpacks to more than"):
+        read_image(tmp_path)

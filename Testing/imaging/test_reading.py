@@ -151,7 +151,7 @@ def test_nrrd_is_read_as_pynrrd_wrote_it(kind, name, encoding, tmp_path, monkeyp
 def test_a_wrong_checksum_is_damage(name, tmp_path):
     path, noise = tmp_path / name, np.random.default_rng(0).random((40, 40, 40), np.float32)
     if name == "a.nrrd":
-        write_nrrd(SMALL.with_data(noise), path)
+        write_nrrd(SMALL.with_data((255 * noise).astype(np.uint8)), path)  # which it packs
     else:
         nib.save(nib.Nifti1Image(noise, SMALL.affine), path)
     content = bytearray(path.read_bytes())
@@ -267,9 +267,15 @@ def test_header_extensions_are_skipped_and_huge_ones_refused_unread(tmp_path):
         read_image(tmp_path / "a.nii")
 
 
-def test_a_bids_scan_after_contrast_agent_is_refused(tmp_path):
+@pytest.mark.parametrize("label", ["ce-gad", "ce-Dotarem", "acq-postgad", "acq-MPRAGEgd"])
+def test_a_bids_scan_after_contrast_agent_is_refused(label, tmp_path):
     with pytest.raises(RefusalError, match="after contrast agent"):
-        read_scan(saved(SMALL, tmp_path / "sub-1_ce-gad_T1w.nii"))
+        read_scan(saved(SMALL, tmp_path / f"sub-1_{label}_T1w.nii"))
+
+
+@pytest.mark.parametrize("label", ["ce-none", "ce-nogad", "acq-pregad", "acq-space", "ses-post"])
+def test_a_plain_bids_scan_is_read(label, tmp_path):
+    assert_same(read_scan(saved(SMALL, tmp_path / f"sub-1_{label}_T1w.nii")).image)
 
 
 @pytest.mark.parametrize("fault", [TypeError, ValueError, RuntimeError, KeyError])
