@@ -117,8 +117,8 @@ def _visits(table: Table, participant: Row, sessions: Sequence[Row], subject: Pa
         if visit is not baseline:  # the participant's own diagnosis says nothing of a later session
             inherited = inherited.with_cells(diagnosis="", cdr="", date="")
         filled = {name: cell for name, cell in visit.cells.items() if _given(cell, participant)}
-        marks = {"id": participant["id"], "unordered": "yes" if order is None else ""}
-        found.append(Row(visit.place, {**inherited.cells, **filled, **marks}))
+        own = {"id": participant["id"], "unordered": "yes" if order is None else ""}
+        found.append(Row(visit.place, {**inherited.cells, **filled, **own}))
     return found
 
 

@@ -31,10 +31,10 @@ class Fold:
     usual_imbalance: float
 
 
-def group_scans(*marks: Sequence[Hashable], pairs: Iterable[tuple[int, int]] = ()) -> Array:
-    """A person's number for each scan. Scans that share a mark or form a pair share it."""
+def group_scans(*keys: Sequence[Hashable], pairs: Iterable[tuple[int, int]] = ()) -> Array:
+    """A person's number for each scan. Scans that share a key or form a pair share it."""
     nodes: dict[Hashable, int] = {}
-    ends = [[nodes.setdefault((k, m), len(nodes)) for m in each] for k, each in enumerate(marks)]
+    ends = [[nodes.setdefault((k, m), len(nodes)) for m in each] for k, each in enumerate(keys)]
     joined = [link for each in ends for link in zip(ends[0], each, strict=True)]
     joined += [(ends[0][first], ends[0][second]) for first, second in pairs]
     links = (np.ones(len(joined)), tuple(np.transpose(joined)))

@@ -63,9 +63,9 @@ def dates_of(table: Table, strict: bool) -> dict[Row, datetime.date | None]:
     order = values.day_first(row["date"] for row in table.rows)
     if order is None and table.source in ("ADNI", "AIBL"):
         order = False  # their archive writes the month first
-    judge = table if strict else table.unchecked()
+    reader = table if strict else table.unchecked()
     return {
-        row: judge.read(row, "date", lambda text: values.date(text, order), needed=True)
+        row: reader.read(row, "date", lambda text: values.date(text, order), needed=True)
         for row in table.rows
     }
 
@@ -90,8 +90,8 @@ def _months(
     table: Table, rows: Sequence[Row], days: Sequence[datetime.date | None]
 ) -> list[float | None]:
     """By each visit's code or, where that names no month, by its date."""
-    judge = table.unchecked() if table.source else table
-    months = [judge.read(row, "visit", values.visit_month, needed=True) for row in rows]
+    reader = table.unchecked() if table.source else table
+    months = [reader.read(row, "visit", values.visit_month, needed=True) for row in rows]
     if rows[0]["unordered"]:
         return [None] * len(rows)
     if table.source in ("BIDS", "OASIS") and months[0] is None and 0 not in months:

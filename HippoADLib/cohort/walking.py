@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from HippoADLib.results import files
+from HippoADLib.results.folder import stored_result
 
 FREESURFER_SCAN = Path("mri", "orig.mgz")
 # What BIDS, FreeSurfer, Clinica's CAPS and macOS keep beside the anatomy.
@@ -13,6 +14,8 @@ _NOT_T1 = {
     "func", "dwi", "fmap", "perf", "pet", "derivatives", "sourcedata", "fsaverage", "pet_linear",
     "deeplearning_prepare_data", "__MACOSX",
 }  # fmt: skip
+# What HippoAD keeps in an output folder, beside the results.
+_KEPT = re.compile(rf"earlier-\d+|{files.CACHE}|{files.SCENES}")
 _DOCUMENT = re.compile(
     r"\.(json|[ct]sv|txt|md|xlsx?|docx?|pdf|html?|xml|log|png|jpe?g|gif|bvec|bval|py|sh|ini|db|"
     r"mat|tfm|vt[kp]|stats|ya?ml)$|^(readme|license|changes|copying)$",
@@ -55,9 +58,21 @@ def _may_hold_scans(path: Path) -> bool:
     if path.name == "groups" and path.with_name("subjects").is_dir():  # CAPS's own templates
         return False
     loops = path.is_symlink() and path.resolve() in (path.parent.resolve() / "_").parents
-    return not (loops or is_output_folder(path))
+    if loops or (_KEPT.fullmatch(path.name) and is_output_folder(path.parent)):
+        return False
+    return not is_output_folder(path) or _holds_its_input(path)
+
+
+def _holds_its_input(out: Path) -> bool:
+    """As a person's folder does whose scan was analysed into it, also if it has moved since."""
+    results = (stored_result(path.parent) for path in out.glob(f"[!.]*/{files.RESULT}"))
+    for scan in (Path(result.input) for result in results if result):
+        below = (scan.relative_to(above) for above in scan.parents if above.name == out.name)
+        if scan == out.absolute() or any((out / path).exists() for path in below):
+            return True
+    return False
 
 
 def is_output_folder(path: Path) -> bool:
-    marks = (files.LEDGER, files.LOCK, files.RESULT)
-    return any(os.path.exists(path / name) for name in marks)  # noqa: PTH110
+    names = (files.LEDGER, files.LOCK, files.RESULT)
+    return any(os.path.exists(path / name) for name in names)  # noqa: PTH110

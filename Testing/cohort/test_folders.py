@@ -4,6 +4,7 @@ import pytest
 from HippoADLib.cohort.inputs import list_scans
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.image import Image
+from HippoADLib.results.result import Result
 from Testing.helpers import saved
 
 
@@ -86,3 +87,14 @@ def test_label_files_beside_the_scans_are_no_scans(tmp_path):
     for name in ("p1_left", "p3_hippocampus", "p4_seg", "brain_mask", "bob_seg"):
         saved(mask, tmp_path / f"{name}.nii")
     assert names(tmp_path) == ["bob_seg", "p1", "p2_mask", "p3_t1", "p4_seg"]
+
+
+def test_a_person_whose_folder_took_their_own_results_is_still_listed(tmp_path):
+    written = (".hippoad-digests", "t1/hippocampus.nii.gz", "earlier-1/t1/result.json")
+    files = ["p1/t1.nii", "p2/t1.nii", *(f"{at}/{n}" for at in ("p1", "out") for n in written)]
+    for out in ("p1", "out"):
+        (tmp_path / out / "t1").mkdir(parents=True)
+        result = Result("t1", "/before/a/move/p1/t1.nii")
+        (tmp_path / out / "t1" / "result.json").write_bytes(result.to_bytes())
+    assert names(tmp_path, *files) == ["p1_t1", "p2_t1"]
+    assert names(tmp_path, ".hippoad-digests", "earlier-1/p/result.json") == ["p1_t1", "p2_t1"]
