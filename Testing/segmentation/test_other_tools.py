@@ -95,9 +95,7 @@ def test_a_slicer_segmentation_is_read_by_name(read, subject, labels, tmp_path):
         ),
         subject,
     )
-    with pytest.raises(
-        HippoADError, match=r"^a segment that is named for the other side lies on the left"
-    ):
+    with pytest.raises(HippoADError, match="named for the other side lies on the left"):
         read(slicer_segmentation(labels, ("Region", "Right hippocampus", "Left hippocampus"), path))
 
 
