@@ -32,6 +32,12 @@ class Entry:
     # The tool that first drew `segmentation`, where its file's name does not tell.
     segmentation_source: str = ""
     segmenter: int = NEWEST_SEGMENTER
+    # Its table has a column of ages, in which a blank means that the age is unknown.
+    has_age_cell: bool = False
+
+    @property
+    def describes_person(self) -> bool:
+        return self.age is not None or bool(self.sex or self.columns or self.has_age_cell)
 
     @property
     def source(self) -> str:

@@ -18,7 +18,7 @@ from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.formats import axis_letters
 
 # The columns that an entry holds in fields of their own.
-_HELD = ("id", "image", "segmentation", "aligned", "axes", "series", "sex", "review")
+_HELD = ("id", "image", "segmentation", "aligned", "axes", "series")
 
 
 def list_scans(
@@ -62,7 +62,6 @@ def image_of(table: Table, row: Row) -> Path:
 def entry_of(table: Table, row: Row, image: Path, covariates: Sequence[str]) -> Entry:
     """Its problems are left in the table. A blank covariate is left out of `values`."""
     found = {name: value_of(table, row, name) for name in covariates}
-    held = (*_HELD, age_column(table))
     entry = Entry(
         table.read(row, "id", str) or name_of(image),
         image,
@@ -71,9 +70,17 @@ def entry_of(table: Table, row: Row, image: Path, covariates: Sequence[str]) -> 
         table.read(row, "axes", axis_letters) or "",
         table.read(row, "series", lambda text: int(number(text))),
         {name: value for name, value in found.items() if value is not None},
-        columns={header: row[name] for name, header in table.headers.items() if name not in held},
+        has_age_cell=age_column(table) in table,
     )
-    return with_demographics(entry, table, row, "BIDS" if table.source == "BIDS" else "table")
+    entry = with_demographics(entry, table, row, "BIDS" if table.source == "BIDS" else "table")
+    return replace(entry, columns=_other_cells(table, row, entry))
+
+
+def _other_cells(table: Table, row: Row, entry: Entry) -> dict[str, str]:
+    """With an age or a sex that could not be used, such as 60-65 or a code."""
+    used = {age_column(table): entry.age is not None, "sex": bool(entry.sex)}
+    held = {*_HELD, *(name for name in used if used[name] or values.is_missing(row[name]))}
+    return {header: row[name] for name, header in table.headers.items() if name not in held}
 
 
 def _file(table: Table, text: str) -> Path:

@@ -9,7 +9,7 @@ from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.walking import is_output_folder
 from HippoADLib.errors import UnreadableError
 from HippoADLib.results import files
-from HippoADLib.results.folder import stored_result
+from HippoADLib.results.folder import is_corrected, stored_result
 from HippoADLib.results.result import Result
 from HippoADLib.results.review import is_rejected, read_review
 
@@ -38,7 +38,6 @@ def as_reviewed(entry: Entry, reviewed: Reviewed) -> Entry | None:
     if any(is_rejected(read_review(folder)) for folder, _ in results):
         return None
     for folder, result in results:
-        corrected = result.segmentation.get("corrected") and (folder / files.LABELS).exists()
-        if corrected and result.stands_for(entry.segmentation):
+        if is_corrected(folder / files.LABELS, result) and result.stands_for(entry.segmentation):
             return replace(entry, segmentation=folder / files.LABELS)
     return entry

@@ -11,7 +11,7 @@ from HippoADLib.errors import HippoADError
 from HippoADLib.pipeline.loaded_models import ModelFile
 from HippoADLib.pipeline.planning import ScanJob
 from HippoADLib.pipeline.request import Request, Scoring
-from HippoADLib.results import files
+from HippoADLib.results.folder import is_corrected, result_of_labels
 from HippoADLib.results.model_header import bundled_models
 from HippoADLib.results.result import BUILT_IN, Result
 
@@ -19,16 +19,14 @@ from HippoADLib.results.result import BUILT_IN, Result
 def with_asked(result: Result, job: ScanJob) -> Result:
     """What this run has kept of an earlier one was asked by that one."""
     asked, entry, earlier = _as_asked(job.entry, job.request), job.entry, job.earlier
-    if not (earlier and earlier.asked):
-        return replace(result, asked=asked)
-    if result.predictions and not job.request.scoring:
+    if earlier and result.predictions and not job.request.scoring:
         asked["scoring"] = earlier.asked.get("scoring")
-    if entry.segmentation and entry.segmentation_source not in ("", BUILT_IN):
+    labels, theirs = entry.segmentation, entry.segmentation_source not in ("", BUILT_IN)
+    if labels and theirs and (origin := result_of_labels(labels) or earlier):
         # Another tool's outline, as a result holds it: only an edit tells that it was corrected.
-        edited = files.digest(entry.segmentation) != earlier.files.get(files.LABELS)
-        corrected = edited or bool(earlier.segmentation.get("corrected"))
+        corrected = is_corrected(labels, origin)
         result = replace(result, segmentation=result.segmentation | {"corrected": corrected})
-        asked["entry"]["segmentation"] = earlier.asked["entry"]["segmentation"]
+        asked["entry"]["segmentation"] = origin.first_outline
     return replace(result, asked=asked)
 
 

@@ -15,7 +15,7 @@ from HippoADLib.execution.listener import SILENT, Listener, Progress
 from HippoADLib.execution.output_folder import claimed
 from HippoADLib.execution.workers import Call, Compute, Workers, second_process, worker_died
 from HippoADLib.pipeline.failures import failed
-from HippoADLib.pipeline.planning import ScanJob, plan_job
+from HippoADLib.pipeline.planning import ScanJob, moved_scans, plan_job
 from HippoADLib.pipeline.request import Request, scan_device
 from HippoADLib.reports.pages import contact_sheet
 from HippoADLib.results import files
@@ -41,7 +41,8 @@ def run_batch(
         Workers(compute, MAX_DEFAULT_JOBS, listener) as workers,
     ):
         named = [(entry.name, entry.source) for entry in entries]
-        ids, aside = assign_ids(named, folder, failed_inputs(folder)), unused_aside(folder)
+        ids = assign_ids(named, folder, failed_inputs(folder), moved_scans(entries, folder))
+        aside = unused_aside(folder)
         jobs = [
             plan_job(entry, request, device, folder / scan_id, aside)
             for entry, scan_id in zip(entries, ids, strict=True)
@@ -108,13 +109,8 @@ def _load_segmenter(version: int, device: str) -> None:
     loaded_network(version, device)
 
 
-def _standing(job: ScanJob, result: Result) -> Result | None:
-    """The earlier result, where this run gave none and only its options can be to blame."""
-    return job.earlier_with_same("scan", "code") if result.status != "ok" else None
-
-
 def _settle_earlier(job: ScanJob, result: Result, listener: Listener) -> None:
-    if _standing(job, result):
+    if job.standing(result):
         listener.note(f"{result.id} keeps its earlier result.")
     elif result.status == "failed" and job.earlier:
         set_result_aside(job.folder, job.aside)
@@ -123,7 +119,7 @@ def _settle_earlier(job: ScanJob, result: Result, listener: Listener) -> None:
 
 
 def _row_for(job: ScanJob, result: Result) -> Result:
-    if earlier := _standing(job, result):
+    if earlier := job.standing(result):
         remark = f"This is an earlier result, since the latest run gave none: {result.message}"
         return replace(earlier, message=f"{earlier.message} {remark}".strip())
     return result

@@ -16,7 +16,7 @@ MAX_HASHED_BYTES = 8 * 2**30
 
 def subject_keys(entry: Entry, device: str) -> dict[str, str]:
     """Of all that a `Subject` depends on. Empty if the scan cannot be read."""
-    scan = _content_key(files_of_scan, entry.image)
+    scan = scan_key(entry.image)
     if not scan:
         return {}
     # An outline's name says which tool drew it.
@@ -31,6 +31,10 @@ def subject_keys(entry: Entry, device: str) -> dict[str, str]:
         "reading": key_of(entry.image.suffix, entry.aligned, entry.axes, entry.series, device),
         "outline": key_of(outline, entry.segmenter),
     }
+
+
+def scan_key(path: Path) -> str:
+    return _content_key(files_of_scan, path)
 
 
 def _content_key(list_files: Callable[[Path], Sequence[Path]], path: Path) -> str:

@@ -38,7 +38,7 @@ def with_entered(entry: Entry, covariates: Mapping[str, Any]) -> Entry:
 
 def with_earlier(entry: Entry, earlier: Result) -> Entry:
     """A run that says nothing of the person keeps what an earlier run of that scan was told."""
-    if person_in(entry) or entry.columns:
+    if entry.describes_person:
         return entry
     told: dict[str, Any] = {}
     for name in ("age", "sex"):

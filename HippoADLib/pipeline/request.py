@@ -42,7 +42,7 @@ class Request:
     def keys(self, entry: Entry) -> dict[str, str]:
         """One for each part of a result that is asked for."""
         keys = {"norms": _norms_key(self.norms, self.norms.stat().st_mtime_ns)}
-        if person_in(entry) or entry.columns:
+        if entry.describes_person:
             keys["person"] = key_of(person_in(entry), list(entry.columns.items()))
         if self.save_images:
             keys["images"] = key_of(True)

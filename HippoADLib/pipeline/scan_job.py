@@ -34,8 +34,8 @@ def _run(job: ScanJob, progress: Progress, call: Call) -> Result:
         analysis = replace(analysis, scores=stored_scores(job.folder, job.earlier, sides))
     result = as_result(analysis, job.entry, job.folder.name, job.request, job.keys)
     result = with_asked(result, job)
-    if result.status != "ok" and job.earlier_with_same("scan", "code"):
-        return result  # the options were at fault, so the earlier result stands
+    if job.standing(result):
+        return result
     progress("Writing the result", 0.8)
     with draft_folder(job.folder.parent) as draft:
         write_files(analysis, job.entry, job.request, result, draft)
@@ -52,7 +52,9 @@ def _with_earlier_parts(job: ScanJob) -> ScanJob:
         request = replace(request, save_images=True)
     if earlier.recipe and not request.recipe:
         request = replace(request, recipe=Recipe.from_json(Recipe().as_json() | earlier.recipe))
-    maps = [name for name in changed_files(job.folder, earlier) if name.endswith((".vtp", ".nrrd"))]
-    if maps and not request.scoring:
-        keys.pop("scores", None)  # their saliency is no longer whole
+    lost_maps = any(name.endswith((".vtp", ".nrrd")) for name in changed_files(job.folder, earlier))
+    read_person = any(prediction["covariates"] for prediction in earlier.predictions)
+    outdated = read_person and keys.get("person") != earlier.keys.get("person")
+    if (lost_maps or outdated) and not request.scoring:
+        keys.pop("scores", None)
     return replace(job, request=request, keys=keys)

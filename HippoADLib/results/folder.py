@@ -68,6 +68,10 @@ def stored_result(folder: Path) -> Result | None:
         return None
 
 
+def result_of_labels(labels: Path) -> Result | None:
+    return stored_result(labels.parent) if labels.name == files.LABELS else None
+
+
 def changed_files(folder: Path, result: Result) -> list[str]:
     """Those of the result that are gone, or no longer as HippoAD wrote them."""
     return [
@@ -75,6 +79,16 @@ def changed_files(folder: Path, result: Result) -> list[str]:
         for name, digest in result.files.items()
         if not (folder / name).is_file() or files.digest(folder / name) != digest
     ]
+
+
+def is_edited(labels: Path, result: Result) -> bool:
+    """Whether this label map differs from the one that HippoAD wrote for the result."""
+    return files.LABELS in result.files and files.digest(labels) != result.files[files.LABELS]
+
+
+def is_corrected(labels: Path, result: Result) -> bool:
+    """Whether it holds someone's correction, which need not have been measured yet."""
+    return labels.is_file() and (result.segmentation.get("corrected") or is_edited(labels, result))
 
 
 def _retire(earlier: Path, target: Path, aside: Path) -> None:

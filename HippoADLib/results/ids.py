@@ -17,12 +17,15 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECA
 
 
 def assign_ids(
-    scans: Sequence[tuple[str, str]], out: Path, failed: Mapping[str, str] | None = None
+    scans: Sequence[tuple[str, str]],
+    out: Path,
+    failed: Mapping[str, str] | None = None,
+    moved: Mapping[tuple[str, str], str] | None = None,
 ) -> list[str]:
     """A folder name for each (name, input): safe everywhere, and the same on the next run.
 
     Where scans share a name, or `out` has something else under it, the input's hash is added.
-    `failed` are the inputs that have a row and no folder, by ID.
+    `failed` are the inputs that have a row and no folder, by ID. `moved` scans keep their IDs.
     """
     names = [safe_name(name) for name, _ in scans]
     shared = Counter(name.casefold() for name in names)
@@ -31,15 +34,15 @@ def assign_ids(
     for scan_id, source in (failed or {}).items():
         if source not in sources and os.path.exists(source):  # noqa: PTH110
             taken.add(scan_id.casefold())
-    for name, (_, source) in zip(names, scans, strict=True):
+    for name, (given, source) in zip(names, scans, strict=True):
         tagged = f"{name}-{hashlib.sha256(source.encode(errors='replace')).hexdigest()[:6]}"
         own = (out / name).exists() and _is_free(out / name, source)
         plain = [name] if own or shared[name.casefold()] == 1 else []
         plain = [] if (out / tagged).exists() and not own else plain
         candidates = chain(plain, [tagged], (f"{tagged}-{n}" for n in count(2)))
-        ids.append(
-            next(c for c in candidates if c.casefold() not in taken and _is_free(out / c, source))
-        )
+        kept = [moved[given, source]] if moved and (given, source) in moved else []
+        free = chain(kept, (c for c in candidates if _is_free(out / c, source)))
+        ids.append(next(c for c in free if c.casefold() not in taken))
         taken.add(ids[-1].casefold())
     return ids
 

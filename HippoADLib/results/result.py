@@ -59,9 +59,15 @@ class Result:
         """The larger of the two outlines' estimated errors, and 0 if there is none."""
         return max(self.measurements.get(f"{side}_error_percent") or 0.0 for side in SIDES)
 
+    @property
+    def first_outline(self) -> str | None:
+        """The file that its label map began as, before any correction."""
+        first = self.asked["entry"]["segmentation"] if self.asked else self.segmentation.get("file")
+        return str(first) if first else None
+
     def stands_for(self, outline: Path | None) -> bool:
         """Whether its label map began as this outline: the built-in one, or another tool's file."""
-        first = self.asked.get("entry", {}).get("segmentation")
+        first = self.first_outline
         theirs = self.segmentation.get("source") != BUILT_IN
         return outline is None or bool(
             theirs and first and outline.resolve() == Path(first).resolve()

@@ -33,6 +33,16 @@ def test_a_batch_beside_the_table_is_heeded(table):
     assert outlines == [None, table.parent / "out" / "c" / files.LABELS]
 
 
+def test_an_edit_counts_before_the_batch_is_run_again(table):
+    folder = table.parent / "out" / "a"
+    written = {files.LABELS: files.digest(folder / files.LABELS)}
+    result = Result("a", str(table.parent / "a.nii"), files=written)
+    (folder / files.RESULT).write_bytes(result.to_bytes())
+    assert read_cohort(table, "diagnosis").members[0].entry.segmentation is None
+    (folder / files.LABELS).write_text("edited")
+    assert read_cohort(table, "diagnosis").members[0].entry.segmentation == folder / files.LABELS
+
+
 def test_a_batch_elsewhere_is_named(table, tmp_path_factory):
     out = (table.parent / "out").rename(tmp_path_factory.mktemp("far") / "out")
     assert not read_cohort(table, "diagnosis").left_out

@@ -177,6 +177,7 @@ def test_a_scan_carries_its_age_its_sex_and_the_other_columns(tmp_path):
     assert (first.age, first.sex, first.age_source, first.sex_source) == (74, "F", "table", "table")
     assert list(first.columns.items()) == [("Site", "007"), ("MMSE", "=1+1"), ("Site (2)", "x")]
     assert (second.age, second.sex, second.age_source) == (None, "", "")
+    assert (second.columns["Age"], second.columns["Sex"]) == ("60-65", "2")
 
 
 def test_only_adni_and_aibl_have_a_code_for_a_missing_age(tmp_path):
