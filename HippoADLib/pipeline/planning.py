@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from HippoADLib.cohort.content_keys import scan_key
 from HippoADLib.cohort.entry import Entry
-from HippoADLib.pipeline.keys import scan_key, subject_keys
+from HippoADLib.pipeline.keys import subject_keys
 from HippoADLib.pipeline.person import with_earlier
 from HippoADLib.pipeline.request import Request
 from HippoADLib.results import files
@@ -114,15 +115,8 @@ def _with_corrections(job: ScanJob) -> ScanJob:
     given = job.entry.segmentation
     if given and given.resolve() != labels.resolve() and not earlier.stands_for(given):
         return job
-    if _is_other_image(job.entry, earlier):
+    if earlier.read_otherwise(job.entry.series, job.entry.axes):
         return job
     entry = with_stated_source(replace(job.entry, segmentation=labels))
     outline = subject_keys(entry, job.device) if is_edited(labels, earlier) else earlier.keys
     return replace(job, entry=entry, keys=job.keys | {"outline": outline["outline"]})
-
-
-def _is_other_image(entry: Entry, earlier: Result) -> bool:
-    """Than the one that was corrected: another series of its files, or one with other axes."""
-    series, axes = earlier.geometry.get("series"), earlier.asked.get("entry", {}).get("axes")
-    other_series = None not in (series, entry.series) and series != entry.series
-    return other_series or bool(axes and entry.axes and axes != entry.axes)

@@ -73,6 +73,12 @@ class Result:
             theirs and first and outline.resolve() == Path(first).resolve()
         )
 
+    def read_otherwise(self, series: int | None, axes: str) -> bool:
+        """Whether these options make another image of its scan's files than the one it is of."""
+        own_series, own_axes = self.geometry.get("series"), self.asked.get("entry", {}).get("axes")
+        other_series = None not in (series, own_series) and series != own_series
+        return other_series or bool(axes and own_axes and axes != own_axes)
+
     def to_bytes(self) -> bytes:
         return json.dumps({"format": FORMAT, **vars(self)}, indent=1).encode()
 

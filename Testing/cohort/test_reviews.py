@@ -13,10 +13,10 @@ def table(tmp_path):
     """Of three scans. In `out`, a is accepted, b rejected and c corrected."""
     for name in "abc":
         scan, folder = tmp_path / f"{name}.nii", tmp_path / "out" / name
-        scan.touch()
+        scan.write_text(name)
         folder.mkdir(parents=True)
         outline = {"source": "built-in", "corrected": name == "c"}
-        result = Result(name, str(scan), segmentation=outline)
+        result = Result(name, str(scan), segmentation=outline, keys={"scan": files.digest(scan)})
         (folder / files.RESULT).write_bytes(result.to_bytes())
         (folder / files.LABELS).touch()
     (tmp_path / "out" / files.LEDGER).touch()
@@ -41,6 +41,18 @@ def test_an_edit_counts_before_the_batch_is_run_again(table):
     assert read_cohort(table, "diagnosis").members[0].entry.segmentation is None
     (folder / files.LABELS).write_text("edited")
     assert read_cohort(table, "diagnosis").members[0].entry.segmentation == folder / files.LABELS
+
+
+def test_a_review_goes_with_its_scan_and_not_with_its_path(table, tmp_path_factory):
+    table = table.parent.rename(tmp_path_factory.mktemp("far") / "moved") / table.name
+    cohort = read_cohort(table, "diagnosis")
+    assert cohort.left_out[0].id == "b" and cohort.members[1].entry.segmentation
+
+
+def test_another_scan_at_the_same_path_is_not_reviewed(table):
+    for name in ("b.nii", "c.nii"):
+        table.with_name(name).write_text("another scan")
+    assert [m.entry.segmentation for m in read_cohort(table, "diagnosis").members] == [None] * 3
 
 
 def test_a_batch_elsewhere_is_named(table, tmp_path_factory):
