@@ -37,6 +37,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/cohort/clocks.py
   HippoADLib/cohort/cohort.py
   HippoADLib/cohort/columns.py
+  HippoADLib/cohort/content_keys.py
   HippoADLib/cohort/contrasts.py
   HippoADLib/cohort/controls.py
   HippoADLib/cohort/converting.py

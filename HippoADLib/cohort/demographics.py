@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from HippoADLib.cohort import values
+from HippoADLib.cohort.columns import key_of
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.people import study_person
 from HippoADLib.cohort.table import Row, Table
 
-_AGE_COLUMN = re.compile(r"age_(at_)?(scan|mri|visit|session|in_years|yrs|y)(_years)?")
+_AGE_COLUMN = re.compile(r"age_?(at_?)?(scan|mri|visit|session|in_years|yrs|y)(_years)?")
 
 
 def with_demographics(entry: Entry, table: Table, row: Row, source: str) -> Entry:
@@ -22,8 +23,10 @@ def with_demographics(entry: Entry, table: Table, row: Row, source: str) -> Entr
 
 
 def age_column(table: Table) -> str:
+    """The age at the baseline serves only where the table has none at the scan."""
     others = (name for name in table.headers if _AGE_COLUMN.fullmatch(name))
-    return "age" if "age" in table else next(others, "age")
+    plain = "age" in table and key_of(table.headers["age"]) != "age_bl"
+    return "age" if plain else next(others, "age")
 
 
 def age_of(table: Table, row: Row) -> float | None:

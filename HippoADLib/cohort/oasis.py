@@ -15,7 +15,7 @@ from HippoADLib.cohort.visits import DAYS_PER_MONTH
 
 # OASIS-3 rates people once a year, on other days than it scans them.
 MAX_DAYS_FROM_RATING = 183
-_RATINGS = ("cdr", "cdrtot", "cdr_global")
+RATINGS = ("cdr", "cdrtot", "cdr_global")
 # The columns that name a visit of OASIS-3, as in OAS30001_UDSb4_d0339.
 _LABELS = ("oasis_session_label", "adrc_adrcclinicaldata_id", "visit")
 
@@ -23,12 +23,12 @@ _LABELS = ("oasis_session_label", "adrc_adrcclinicaldata_id", "visit")
 def is_rated(table: Table) -> bool:
     """OASIS-2's own `Group` is the person's over all visits, so the rating comes before it."""
     diagnosed = "diagnosis" in table and "mr_delay" not in table
-    rated = any(column in table for column in _RATINGS)
+    rated = any(column in table for column in RATINGS)
     return rated and not diagnosed and any(_study(row).startswith("oas") for row in table.rows)
 
 
 def from_ratings(table: Table) -> Table:
-    rating = next(column for column in _RATINGS if column in table)
+    rating = next(column for column in RATINGS if column in table)
     people = {row["id"]: row for other in _demographics(table) for row in other.rows}
 
     def cells(row: Row) -> dict[str, str]:

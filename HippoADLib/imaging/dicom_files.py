@@ -78,7 +78,7 @@ class DicomFile:
     def _check_deflated(self, stream: IO[bytes]) -> None:
         """pydicom unpacks all of a file in the deflated syntax, however large it grows."""
         with parsing(self.path):
-            filereader.read_preamble(stream, force=True)  # type: ignore[arg-type]
+            filereader.read_preamble(stream, force=True)
             meta = filereader.read_dataset(stream, False, True, stop_when=_is_past_meta)
         if value_of(meta, "TransferSyntaxUID", self.path) == uid.DeflatedExplicitVRLittleEndian:
             unpacker, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
@@ -117,7 +117,7 @@ class DicomFile:
 
 
 def _is_past_meta(found: tag.BaseTag, _kind: str | None, _length: int) -> bool:
-    return found.group != 2
+    return bool(found.group != 2)
 
 
 @contextmanager

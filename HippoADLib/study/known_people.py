@@ -13,6 +13,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
+from HippoADLib.cohort.cohort import Member
 from HippoADLib.errors import RefusalError, reading
 from HippoADLib.imaging.anatomy import same_people
 from HippoADLib.imaging.image import Array
@@ -58,9 +59,10 @@ class KnownPeople:
             [*self.signatures, *anatomies(scans)],
         )
 
-    def has_id(self, person: str) -> bool:
-        """A roster of format 1 has IDs too."""
-        return person in self.ids or person in self.roster
+    def has_id(self, member: Member) -> bool:
+        """A roster of format 1 has IDs too, some with the ending of their visit."""
+        names = (member.person, member.entry.name.casefold())
+        return member.person in self.ids or any(name in self.roster for name in names)
 
     def refuse_in(self, preparation: Preparation) -> Preparation:
         """One scan that is known gives away all the scans of its person."""
@@ -70,7 +72,7 @@ class KnownPeople:
         alike = {index for index, _ in same_people(anatomies(scans), self.signatures)}
         known = {
             "anatomy": alike,
-            "ID": {n for n, scan in enumerate(scans) if self.has_id(scan.member.person)},
+            "ID": {n for n, scan in enumerate(scans) if self.has_id(scan.member)},
             "image": {n for n, scan in enumerate(scans) if scan.fingerprint in self.roster},
         }
         people = people_of_scans(scans)

@@ -37,7 +37,7 @@ def evaluate(
     listed = cohort_of(cohort, loaded.task, list(loaded.covariates), selection, options, listener)
     objective_of(loaded.task).require()
     known = KnownPeople.of(file.path, loaded.roster)
-    if all(known.has_id(member.person) for member in listed.members):
+    if all(map(known.has_id, listed.members)):
         raise HippoADError(
             "the model was trained on everyone in this table",
             "Name an outside cohort; if these are other people with the same IDs, rename them",

@@ -68,17 +68,19 @@ def cohort_of(
 ) -> Cohort:
     cohort = read_cohort(Path(table), task, covariates, validated(selection), outcome_needed)
     _describe(cohort, listener)
+    options = replace(options, covariates={})  # which are a lone scan's
     members = [replace(m, entry=with_options(m.entry, options)) for m in cohort.members]
     return replace(cohort, members=members)
 
 
 def with_options(entry: Entry, options: Options) -> Entry:
     """With absolute paths, since a worker need not share this process's folder."""
+    corrected = options.corrected and entry.segmentation
     return replace(
         with_entered(entry, options.covariates),
         image=Path(entry.source),
         segmentation=entry.segmentation and entry.segmentation.absolute(),
-        segmentation_source=BUILT_IN if options.corrected else entry.segmentation_source,
+        segmentation_source=BUILT_IN if corrected else entry.segmentation_source,
         segmenter=options.segmenter or NEWEST_SEGMENTER,
         aligned=options.aligned or entry.aligned,
         axes=entry.axes or options.axes,

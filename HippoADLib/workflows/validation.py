@@ -43,11 +43,13 @@ def validated(record: Record) -> Record:
 def standardise(record: Any, **other_rules: str) -> None:
     """For a frozen dataclass that is being made. `other_rules` name a rule for a field.
 
-    A field that is left at its default of None or "" has no value to check.
+    Where a field is empty by default, None stands for that default.
     """
     for field in fields(record):
         value, rule = getattr(record, field.name), other_rules.get(field.name, field.name)
-        if rule in RULES and not (field.default in (None, "") and value == field.default):
+        if field.default in (None, "", ()) and value in (None, field.default):
+            object.__setattr__(record, field.name, field.default)
+        elif rule in RULES:
             object.__setattr__(record, field.name, checked(rule, value))
 
 

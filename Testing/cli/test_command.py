@@ -14,6 +14,7 @@ from HippoADLib.workflows.check import check
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.predict import predict
+from HippoADLib.workflows.validation import validated
 
 
 def hippoad(*words, flags=()):
@@ -113,3 +114,8 @@ def test_a_lone_scan_is_segmented_alike_with_torch_in_a_second_process(predicted
     assert (
         read_result(tmp_path / predicted.name).measurements == read_result(predicted).measurements
     )
+
+
+def test_none_stands_for_an_option_that_is_not_given():
+    assert Options(axes=None, scheduler=None) == Options()
+    assert validated(Plan(sides=None, networks=None)) == validated(Plan())

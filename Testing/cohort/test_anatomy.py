@@ -60,3 +60,9 @@ def test_real_people_differ_and_match_their_rescans(data):
     )
     assert similarity(first, other) < SAME_PERSON < similarity(first, again)
     assert similarity(first, first) == pytest.approx(1)
+
+
+def test_a_roster_of_format_1_knows_an_id_with_its_visit():
+    member = Member(Entry("P1_bl", Path()), "p1", (0.0,), {})
+    assert KnownPeople(Roster.of(["p1_bl"])).has_id(member)
+    assert not KnownPeople(Roster.of(["p2_bl"])).has_id(member)

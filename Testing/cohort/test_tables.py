@@ -8,6 +8,7 @@ import pytest
 
 from HippoADLib.cohort import sheets
 from HippoADLib.cohort.cohort import Selection, read_cohort
+from HippoADLib.cohort.controls import healthy_controls
 from HippoADLib.cohort.inputs import list_scans
 from HippoADLib.errors import HippoADError, TableError
 
@@ -180,6 +181,11 @@ def test_a_scan_carries_its_age_its_sex_and_the_other_columns(tmp_path):
     assert (second.columns["Age"], second.columns["Sex"]) == ("60-65", "2")
 
 
+def test_the_age_at_the_scan_comes_before_that_at_the_baseline(tmp_path):
+    (tmp_path / "a.csv").write_text("id,image,age_bl,AgeAtScan\na,a.nii,70,78\n")
+    assert list_scans([tmp_path / "a.csv"])[0].age == 78
+
+
 def test_only_adni_and_aibl_have_a_code_for_a_missing_age(tmp_path):
     (tmp_path / "a.csv").write_text("id,image,age\n002_S_0295,a.nii,-4\n")
     assert list_scans([tmp_path / "a.csv"])[0].age is None
@@ -280,3 +286,11 @@ def test_a_table_of_too_many_lines_or_cells_is_refused_unparsed(read, filler, ca
     with pytest.raises(HippoADError, match=f"more than [\\d,]+ {cause}"):
         read(CLEAN.replace("\n008", f"\n{filler}008"))
     assert read(CLEAN + filler) == read(CLEAN)
+
+
+def test_norms_leave_out_those_whom_a_rating_calls_impaired(tmp_path):
+    (tmp_path / "a.nii").touch()
+    rows = "".join(f"p{n},a.nii,70,{cdr}\n" for n, cdr in enumerate(("0", "0.5", "1", "")))
+    (tmp_path / "a.csv").write_text(f"id,image,age,CDR\n{rows}")
+    cohort = healthy_controls(read_cohort(tmp_path / "a.csv", "diagnosis", outcome_needed=False))
+    assert [member.entry.name for member in cohort.members] == ["p0", "p3"]
