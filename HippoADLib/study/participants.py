@@ -33,15 +33,18 @@ class Participants:
 
     def left_out(self) -> list[dict[str, Any]]:
         """As `Study` holds them."""
-        by_rule = [
-            {"id": each.id, "reason": each.reason, "cause": each.reason, "refused": False}
-            for each in self.cohort.left_out
-        ]
         refused = [
             {"id": s.member.entry.name, "reason": str(s.error), "cause": s.error.cause}
             for s in self.refused
         ]
-        return [*by_rule, *(each | {"refused": True} for each in refused)]
+        return [*left_out_by_rule(self.cohort), *(each | {"refused": True} for each in refused)]
+
+
+def left_out_by_rule(cohort: Cohort) -> list[dict[str, Any]]:
+    return [
+        {"id": each.id, "reason": each.reason, "cause": each.reason, "refused": False}
+        for each in cohort.left_out
+    ]
 
 
 def participants(cohort: Cohort, preparation: Preparation, listener: Listener) -> Participants:

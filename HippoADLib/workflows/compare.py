@@ -12,9 +12,10 @@ from HippoADLib.cohort.exports import read_as_plain
 from HippoADLib.execution.listener import SILENT, Listener
 from HippoADLib.results.study import Study
 from HippoADLib.study import comparison
+from HippoADLib.study.change_cohort import SENTENCE, Changes, change_folder
 from HippoADLib.study.comparison_report import NAMES, publish_comparison
 from HippoADLib.study.methods import SHAPE_SENTENCE, preparation_sentences
-from HippoADLib.study.participants import participants
+from HippoADLib.study.participants import left_out_by_rule, participants
 from HippoADLib.study.workspace import open_workspace
 from HippoADLib.workflows.inputs import cohort_of, compute_of
 from HippoADLib.workflows.options import AnyPath, Options
@@ -35,17 +36,27 @@ def compare(
     *,
     listener: Listener = SILENT,
 ) -> Study:
-    """`by` is a column of groups or numbers. `groups` choose two of it, the reference first."""
-    contrast = contrast_in(read_as_plain(Path(cohort)), by, checked("groups", groups))
-    names = [*dict.fromkeys(map(standard_name, checked("covariates", covariates)))]
+    """`by` is a column of groups or numbers. `groups` choose two of it, the reference first.
+
+    If `cohort` is an output folder of `change`, the yearly changes are compared.
+    """
+    folder, covariates = change_folder(Path(cohort)), checked("covariates", covariates)
+    changes = Changes.of(folder) if folder else None
+    table = changes.table if changes else read_as_plain(Path(cohort))
+    contrast = contrast_in(table, by, checked("groups", groups))
+    names = [*dict.fromkeys(map(standard_name, covariates))]
     question = comparison.Question(
         contrast, names, checked("permutations", permutations), checked("seed", seed)
     )
+    if changes:
+        listed = changes.cohort(question)
+        found = comparison.compared(question, listed, changes.observed(listed))
+        with open_workspace(out, NAMES, cache, compute_of(options), listener) as space:
+            return publish_comparison(found, [SENTENCE], left_out_by_rule(listed), space)
+
     task = "diagnosis" if contrast.is_diagnosis and not groups else "regression"
     selection = replace(selection, target=contrast.column, groups=contrast.groups)
-    listed = cohort_of(
-        cohort, task, checked("covariates", covariates), selection, options, listener
-    )
+    listed = cohort_of(cohort, task, covariates, selection, options, listener)
     comparison.design_for(question, listed)  # so that it is refused before any scan is read
     with open_workspace(out, NAMES, cache, compute_of(options), listener) as space:
         prepared = comparison.prepared_shapes(listed, space)

@@ -14,8 +14,9 @@ from HippoADLib.cli.main import main
 from HippoADLib.cohort.simulation import PLANTED_MM
 from HippoADLib.errors import HippoADError, UsageError
 from HippoADLib.learning.model_file import load_model
+from HippoADLib.results.result import Result
 from HippoADLib.results.study import read_study
-from HippoADLib.surfaces.polydata import read_scalars
+from HippoADLib.surfaces.polydata import read_scalars, write_mesh
 from HippoADLib.surfaces.template_mesh import load_template_mesh
 from HippoADLib.workflows.compare import compare
 from HippoADLib.workflows.datasets import dataset, open_model
@@ -219,6 +220,34 @@ def test_compare_takes_one_scan_of_each_person_and_two_of_three_groups(scored, c
     found = json.loads((tmp_path / "comparison.json").read_text())
     assert (found["people"], len(study.left_out)) == (20, 16) and found["least_p"] > 0.05
     assert study.title.endswith("Site 2 minus Site 22")
+
+
+def test_compare_tests_the_yearly_change_in_a_folder_of_changes(tmp_path):
+    """Made-up results: on the drug, the left head loses 0.2 mm a year less."""
+    random, template = np.random.default_rng(0), load_template_mesh()
+    for number in range(17):
+        folder, treated = tmp_path / "people" / f"p{number}", number % 2
+        folder.mkdir(parents=True)
+        rates = {
+            "left_percent_per_year": random.normal(-4 + 2 * treated, 0.2),
+            "right_percent_per_year": random.normal(-4, 0.2),
+        }
+        arm, person = {"Arm": ("placebo", "drug")[treated]}, {"age": 60 + number}
+        result = Result(folder.name, "a.nii", measurements=rates, person=person, columns=arm)
+        (folder / "result.json").write_bytes(result.to_bytes())
+        for side in ("left", "right") if number else ("left",):
+            spared = 0.2 * treated * (template.part == 0) * (side == "left")
+            scalars = {"change_mm_per_year": spared + random.normal(0, 0.03, 2922)}
+            write_mesh(template.fine, scalars, folder / f"change_{side}.vtp")
+    (tmp_path / "change.csv").touch()
+    study = compare(tmp_path, tmp_path / "out", "arm", ["age"], ["placebo", "drug"], 200)
+    found = json.loads((tmp_path / "out" / "comparison.json").read_text())
+    assert (found["people"], len(study.left_out), found["unit"]) == (16, 1, "mm a year")
+    assert [row["effect"] for row in found["volumes"]] == pytest.approx([2, 0], abs=0.3)
+    for region in found["regions"]:
+        planted = (region["side"], region["part"]) == ("left", "head")
+        assert region["mean_effect"] == pytest.approx(0.2 * planted, abs=0.01)
+        assert region["significant_share"] == pytest.approx(planted, abs=0.05)
 
 
 def test_the_papers_grid_is_laid_out_as_its_tables(simulated, outside, cache, tmp_path):
