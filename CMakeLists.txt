@@ -274,6 +274,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/statistics/permutation.py
   HippoADLib/study/__init__.py
   HippoADLib/study/cards.py
+  HippoADLib/study/change_cohort.py
   HippoADLib/study/cohort_table.py
   HippoADLib/study/comparison.py
   HippoADLib/study/comparison_report.py

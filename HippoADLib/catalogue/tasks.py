@@ -15,6 +15,7 @@ class Task:
     of each class in `needed`, and folds are balanced by `confounders`. `metrics` are those on a
     model's card, and the first compares models. `chance` is a metric and its value for a model that
     knows nothing. `extra` is the optional install that training and evaluating need.
+    Unless it `stops_early`, a network trains for all its epochs.
     """
 
     reader: str
@@ -27,6 +28,7 @@ class Task:
     chance: tuple[str, float]
     score_meaning: str
     extra: str = ""
+    stops_early: bool = True
 
     @property
     def headline(self) -> str:
@@ -67,6 +69,9 @@ TASKS = {
         metrics=("mae", "r"),
         chance=("r", 0.0),
         score_meaning="an estimate, in the target's unit",
+        # On IXI, the validation error of folds that had stalled for ten epochs fell further, from
+        # 8.4 to 7.7 years, as the learning rate decayed.
+        stops_early=False,
     ),
 }
 

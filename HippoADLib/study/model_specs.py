@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from HippoADLib.catalogue.representations import REPRESENTATIONS, SPATIAL, VOLUME, is_own_network
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort.columns import standard_name
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.errors import HippoADError, UsageError
@@ -80,6 +81,8 @@ def _variants(recipe: Recipe, plan: Plan, start: Model | None) -> Iterator[Model
         return
 
     settings = replace(usual, epochs=plan.epochs or usual.epochs, rate=plan.rate or usual.rate)
+    if not TASKS[plan.task].stops_early:
+        settings = replace(settings, patience=None)
     bundled = [n for n in plan.networks if n in kind.networks] or kind.networks[:1]
     networks = [preset.architectures[network] for network in bundled]
     networks += [Architecture(network) for network in plan.networks if _reads(network, name)]

@@ -247,7 +247,7 @@ def test_compare_tests_the_yearly_change_in_a_folder_of_changes(tmp_path):
     for region in found["regions"]:
         planted = (region["side"], region["part"]) == ("left", "head")
         assert region["mean_effect"] == pytest.approx(0.2 * planted, abs=0.01)
-        assert region["significant_share"] == pytest.approx(planted, abs=0.05)
+        assert region["significant_share"] == pytest.approx(float(planted), abs=0.05)
 
 
 def test_the_papers_grid_is_laid_out_as_its_tables(simulated, outside, cache, tmp_path):
