@@ -144,6 +144,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/imaging/resampling.py
   HippoADLib/imaging/scan_files.py
   HippoADLib/imaging/template.py
+  HippoADLib/imaging/template_contrast.py
   HippoADLib/imaging/volume.py
   HippoADLib/imaging/writing.py
   HippoADLib/learning/__init__.py
@@ -353,6 +354,7 @@ set(LIBRARY_RESOURCES
   Resources/Sample/colin27_t1.nii.gz
   Resources/Template/COPYING
   Resources/Template/brain_fraction_2mm.nii.gz
+  Resources/Template/contrast.safetensors
   Resources/Template/hippocampus_mesh.safetensors
   Resources/Template/neighbours.nii.gz
   Resources/Template/t1_2mm.nii.gz

@@ -10,6 +10,7 @@ ROOT = (
 
 TEMPLATE_T1 = ROOT / "Template" / "t1_2mm.nii.gz"
 TEMPLATE_BRAIN = ROOT / "Template" / "brain_fraction_2mm.nii.gz"
+TEMPLATE_CONTRAST = ROOT / "Template" / "contrast.safetensors"
 TEMPLATE_MESH = ROOT / "Template" / "hippocampus_mesh.safetensors"
 TEMPLATE_ZONES = ROOT / "Template" / "zones.safetensors"
 ATLAS = ROOT / "Template" / "neighbours.nii.gz"

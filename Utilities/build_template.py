@@ -8,11 +8,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import save_file
 from scipy import ndimage
 
 from HippoADLib import resources
 from HippoADLib.imaging.image import Image, scale_and_shift
 from HippoADLib.imaging.reading import read_image
+from HippoADLib.imaging.template_contrast import computed_contrasts
 from HippoADLib.imaging.writing import write_nifti
 
 
@@ -25,6 +27,7 @@ def halved(image: Image, scale: float) -> Image:
 def main(folder: Path) -> None:
     write_nifti(halved(read_image(folder / "t1.nii.gz"), 1), resources.TEMPLATE_T1)
     write_nifti(halved(read_image(folder / "brain_mask.nii.gz"), 255), resources.TEMPLATE_BRAIN)
+    save_file(computed_contrasts(), resources.TEMPLATE_CONTRAST)
     shutil.copyfile(folder / "COPYING", resources.TEMPLATE_T1.with_name("COPYING"))
 
 

@@ -50,7 +50,8 @@ def _padding(values: Array, tissue: Array) -> Array:
     if not tissue.any():
         return tissue
     dark = values < PADDING_LEVEL * np.percentile(values[tissue], 90)
-    wide = ndimage.binary_opening(dark, np.ones((PADDING_VOXELS,) * 3), border_value=1)
+    cube = np.ones((PADDING_VOXELS,) * 3)
+    wide = ndimage.binary_dilation(ndimage.binary_erosion(dark, cube, border_value=1), cube)
     return np.asarray(wide & (wide[tissue].mean() > LEAST_PADDING))
 
 

@@ -16,11 +16,11 @@ from functools import cache
 import numpy as np
 from scipy.linalg import expm
 
-from HippoADLib.imaging.head_search import BRAIN_CENTRE_MM, likely_poses, local_contrast
+from HippoADLib.imaging.head_search import BRAIN_CENTRE_MM, likely_poses
 from HippoADLib.imaging.image import Array, Image, scale_and_shift, transform_points
 from HippoADLib.imaging.least_squares import polynomial_terms, robust_weights, solve
-from HippoADLib.imaging.resampling import sample, shrink, smooth
-from HippoADLib.imaging.template import load_template
+from HippoADLib.imaging.resampling import sample, shrink
+from HippoADLib.imaging.template_contrast import COARSE, FINE, MIDDLE, WIDE, Level, stored_contrast
 
 # Coarse fits that have found the brain reach 0.45 or more; lost ones stay under 0.3.
 FOUND_FIT = 0.4
@@ -51,26 +51,6 @@ _SIMILARITY = _generators(
 _RIGID = _SIMILARITY[:6]
 
 
-@dataclass(frozen=True)
-class _Level:
-    """Contrast between two scales, at every `stride`-th voxel of the template."""
-
-    near_mm: float
-    far_mm: float
-    stride: int
-    iterations: int
-    tolerance_mm: float
-
-    def view(self, image: Image) -> Image:
-        return local_contrast(image, self.near_mm, self.far_mm)
-
-
-_WIDE = _Level(8.0, 24.0, stride=5, iterations=15, tolerance_mm=0.4)
-_COARSE = _Level(3.5, 10.5, stride=4, iterations=15, tolerance_mm=0.3)
-_MIDDLE = _Level(2.5, 7.5, stride=3, iterations=20, tolerance_mm=0.1)
-_FINE = _Level(1.5, 8.0, stride=2, iterations=20, tolerance_mm=0.02)
-
-
 @dataclass(frozen=True, eq=False)
 class Registration:
     """`fit` is the correlation of scan and template inside the brain, from -1 to 1."""
@@ -91,33 +71,33 @@ class Registration:
 def register(scan: Image) -> Registration:
     """Register a conformed scan, wherever in the image the head lies."""
     scan = shrink(scan, 2.0)
-    small, contrast = shrink(scan, 4.0), _FINE.view(scan)
-    middle = _MIDDLE.view(small)
-    start = _fit(middle, _locate(small).template_to_scan, _MIDDLE, _AFFINE)
-    found = _fit(contrast, start.template_to_scan, _FINE, _AFFINE)
+    small, contrast = shrink(scan, 4.0), FINE.view(scan)
+    middle = MIDDLE.view(small)
+    start = _fit(middle, _locate(small).template_to_scan, MIDDLE, _AFFINE)
+    found = _fit(contrast, start.template_to_scan, FINE, _AFFINE)
     if found.fit >= SURE_FIT:
         return found
     inside = found.template_to_scan @ _FROM_UNIT @ scale_and_shift(INSIDE_THE_SKULL) @ _TO_UNIT
-    again = _fit(middle, inside, _MIDDLE, _AFFINE)
+    again = _fit(middle, inside, MIDDLE, _AFFINE)
     if again.fit < start.fit + BETTER_FIT:
         return found
-    again = _fit(contrast, again.template_to_scan, _FINE, _AFFINE)
+    again = _fit(contrast, again.template_to_scan, FINE, _AFFINE)
     return again if again.fit >= found.fit + BETTER_FIT else found
 
 
 def fit_as_it_lies(scan: Image) -> float:
     """`Registration.fit` of a scan that is said to be in the template's space already."""
-    samples = _samples(_FINE)
-    values = sample(_FINE.view(shrink(scan, 2.0)), samples.points)
+    samples = _samples(FINE)
+    values = sample(FINE.view(shrink(scan, 2.0)), samples.points)
     return _correlation(samples, values, scan.grid.contains(samples.points))
 
 
 def _locate(small: Image) -> Registration:
     """A first registration, good to a few millimetres."""
-    contrast = _COARSE.view(small)
+    contrast = COARSE.view(small)
     rough = []
     for pose in _starts(small, contrast):
-        rough.append(_fit(contrast, pose, _COARSE, _SIMILARITY))
+        rough.append(_fit(contrast, pose, COARSE, _SIMILARITY))
         if rough[-1].fit > FOUND_FIT:
             break
     return max(rough, key=lambda found: found.fit)
@@ -125,10 +105,10 @@ def _locate(small: Image) -> Registration:
 
 def _starts(small: Image, contrast: Image) -> Iterator[Array]:
     """Template-to-scan matrices to try, the likeliest first. The first nearly always serves."""
-    blurred = _WIDE.view(small)
+    blurred = WIDE.view(small)
     for scale in HEAD_SCALES:
         for pose in likely_poses(contrast, scale)[:STARTS_PER_SCALE]:
-            yield _fit(blurred, pose, _WIDE, _RIGID).template_to_scan
+            yield _fit(blurred, pose, WIDE, _RIGID).template_to_scan
             yield pose
 
 
@@ -146,36 +126,25 @@ class _Samples:
 
 
 @cache
-def _samples(level: _Level) -> _Samples:
-    template = load_template()
-    t1, inside = template.t1, template.brain.data
-    every = (slice(None, None, level.stride),) * 3
-    # Out to about 6 mm past the brain: the skull, but not the face, the neck or most of the scalp.
-    chosen = smooth(template.brain, 4.0).data[every] > 0.07
-    indices = np.argwhere(chosen) * level.stride
-    points = transform_points(t1.affine, indices)
+def _samples(level: Level) -> _Samples:
+    stored = stored_contrast(level)
+    points, brain, skull = (
+        stored["points"].astype(float),
+        stored["brain"][:, 0],
+        stored["skull"][:, 0],
+    )
     unit = np.c_[transform_points(_TO_UNIT, points), np.ones(len(points))].astype(np.float32)
-
-    def values_and_motion(values: Array) -> tuple[Array, Array]:
-        padded = np.pad(values, 1, "edge")
-
-        def at(offset: Array) -> Array:
-            return np.asarray(padded[tuple((indices + 1 + offset).T)])
-
-        slope = np.stack([at(axis) - at(-axis) for axis in np.eye(3, dtype=int)], 1)
-        slope *= BRAIN_RADIUS_MM / (2 * t1.grid.spacing_mm)
-        return at(np.zeros(3, int)), (slope[:, :, None] * unit[:, None]).reshape(-1, 12)
-
-    stripped = level.view(t1.with_data(t1.data * inside)).data
-    brain, motion_brain = values_and_motion(stripped)
-    skull, motion_skull = values_and_motion(level.view(t1).data - stripped)
+    motion_brain, motion_skull = (
+        (BRAIN_RADIUS_MM * stored[name][:, 1:, None] * unit[:, None]).reshape(-1, 12)
+        for name in ("brain", "skull")
+    )
     gain_terms = polynomial_terms(unit[:, :3], degree=2)
     terms = np.c_[gain_terms * brain[:, None], skull, np.ones_like(skull)]
-    in_brain = inside[every][chosen] > 0.5
+    in_brain = stored["in_brain"]
     return _Samples(points, in_brain, brain, gain_terms, terms, motion_brain, motion_skull)
 
 
-def _fit(scan: Image, template_to_scan: Array, level: _Level, generators: Array) -> Registration:
+def _fit(scan: Image, template_to_scan: Array, level: Level, generators: Array) -> Registration:
     samples = _samples(level)
     trust = np.ones(len(samples.points), np.float32)
     for _ in range(level.iterations):
@@ -188,7 +157,7 @@ def _fit(scan: Image, template_to_scan: Array, level: _Level, generators: Array)
 
         gain = samples.gain_terms @ weights[:-2]
         motion = gain[:, None] * samples.motion_brain + weights[-2] * samples.motion_skull
-        design = np.c_[motion @ generators.T, samples.terms]
+        design = np.hstack([motion @ generators.T, samples.terms])
         step = solve(design, residual, trust)[: len(generators)] @ generators
         largest_mm = float(np.abs(step).max()) * BRAIN_RADIUS_MM
         change = np.vstack([step.reshape(3, 4) / max(1, largest_mm / MAX_STEP_MM), np.zeros(4)])

@@ -1,11 +1,12 @@
 """Integrated Gradients (Sundararajan et al. 2017)."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from captum.attr import IntegratedGradients
+from numpy.polynomial.legendre import leggauss
+from torch import Tensor
 
 from HippoADLib.catalogue.representations import REPRESENTATIONS
 from HippoADLib.cohort.variables import Value
@@ -43,7 +44,7 @@ def attribute(
     if is_image and baseline == "black":
         start = torch.zeros_like(start)
 
-    def logits(path: torch.Tensor) -> torch.Tensor:
+    def logits(path: Tensor) -> Tensor:
         return model.logits(path, covariates, inputs)
 
     with torch.no_grad():
@@ -51,10 +52,25 @@ def attribute(
     in_balls = len(one_input) * sum(count * size for count, _, size in model.architecture.groups)
     batch = max(1, BATCH_VALUES // (inputs.numel() + BALL_POINT_COST * in_balls))
     for steps in STEPS:
-        found = IntegratedGradients(logits).attribute(
-            inputs.clone(), start, n_steps=steps, internal_batch_size=batch
-        )
-        attribution = Attribution(found[0].detach().cpu().numpy().astype(np.float32), change)
+        found = integrated_gradients(logits, inputs, start, steps, batch)
+        attribution = Attribution(found.cpu().numpy().astype(np.float32), change)
         if abs(attribution.total - change) <= COMPLETENESS * abs(change):
             break
     return attribution
+
+
+def integrated_gradients(
+    function: Callable[[Tensor], Tensor], end: Tensor, start: Tensor, steps: int, batch: int
+) -> Tensor:
+    """By Gauss-Legendre quadrature. `end` and `start` are batches of one.
+
+    A test holds it to Captum's, whose import takes as long as analysing a scan.
+    """
+    nodes, weights = (torch.tensor(each).to(end) for each in leggauss(steps))
+    way, mean = (end - start)[0], torch.zeros_like(end[0])
+    for some in torch.arange(steps).split(batch):
+        with torch.enable_grad():
+            path = (start + torch.tensordot((nodes[some] + 1) / 2, way, 0)).requires_grad_()
+            (gradients,) = torch.autograd.grad(function(path).sum(), path)
+        mean += torch.tensordot(weights[some] / 2, gradients, 1)
+    return mean * way

@@ -7,7 +7,6 @@ import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints, vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
-from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPolyDataWriter
 
 from HippoADLib.imaging.image import RAS_TO_LPS, Array, transform_points
 from HippoADLib.surfaces.mesh import Mesh
@@ -42,6 +41,8 @@ def write_point_cloud(points: Array, scalars: Mapping[str, Array], path: Path) -
 
 def read_scalars(path: Path) -> dict[str, Array]:
     """The values at each point, by name, of a file that this module wrote."""
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+
     reader = vtkXMLPolyDataReader()
     reader.ReadFromInputStringOn()
     reader.SetInputString(path.read_text(encoding="ascii"))
@@ -72,6 +73,8 @@ def _cells(indices: Array) -> vtkCellArray:
 
 
 def _write(data: vtkPolyData, path: Path) -> None:
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter  # which `segment` does without
+
     space = vtkStringArray()
     space.SetName("SPACE")
     space.InsertNextValue("LPS")

@@ -1,5 +1,7 @@
 """Butterfly subdivision, in its modified form with special weights at irregular vertices."""
 
+from functools import cache
+
 import numpy as np
 from scipy import sparse
 
@@ -47,10 +49,11 @@ def _stencil(a: int, b: int, following: dict[tuple[int, int], int]) -> list[tupl
     ]
 
 
+@cache
 def _weights(valence: int) -> list[float]:
     if valence == 3:
         return [5 / 12, -1 / 12, -1 / 12]
     if valence == 4:
         return [3 / 8, 0, -1 / 8, 0]
     angles = 2 * np.pi * np.arange(valence) / valence
-    return list((1 / 4 + np.cos(angles) + np.cos(2 * angles) / 2) / valence)
+    return [float(each) for each in (1 / 4 + np.cos(angles) + np.cos(2 * angles) / 2) / valence]

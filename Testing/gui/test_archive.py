@@ -15,7 +15,7 @@ from Testing.slicer_host.application import Application
 modules, folder = map(Path, sys.argv[1:])
 host = Application(folder)
 sys.path.insert(0, str(modules))
-absent = "captum filelock jinja2 loky matplotlib nibabel nrrd openpyxl psutil"
+absent = "filelock jinja2 loky matplotlib nibabel nrrd openpyxl psutil"
 absent += " safetensors sklearn torch"
 sys.modules |= dict.fromkeys(absent.split())
 widgets = [host.open_module(path) for path in sorted(modules.glob("*.py"))]

@@ -157,7 +157,7 @@ def test_declining_to_install_becomes_a_message(host, ui, monkeypatch):
     ui.applyButton.click()
     assert "not installed" in ui.problemLabel.text
     assert f"numpy=={np.__version__}" in asked["held"]
-    assert any(line.startswith("captum") for line in asked["requirements"])
+    assert any(line.startswith("nibabel") for line in asked["requirements"])
 
 
 def test_a_second_click_starts_no_second_install(host, ui, train_ui, monkeypatch, tmp_path):

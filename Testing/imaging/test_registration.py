@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
+from HippoADLib import resources
 from HippoADLib.execution.threads import one_thread
 from HippoADLib.imaging.conforming import conform
 from HippoADLib.imaging.image import Image, scale_and_shift, transform_points
@@ -9,6 +11,7 @@ from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.registration import register
 from HippoADLib.imaging.resampling import resample, upright_grid
 from HippoADLib.imaging.template import load_template
+from HippoADLib.imaging.template_contrast import computed_contrasts
 from HippoADLib.segmentation.segmenter import BOX
 from Testing.helpers import SAMPLE_CENTRES_MM, distances, motion
 
@@ -99,3 +102,10 @@ def test_a_planted_bias_field_is_removed(sample, subject):
     uncorrected = resample(biased(sample), grid).data / resample(sample, grid).data
     assert np.log(uncorrected).std() > 0.1
     assert np.log(ratio).std() < 0.02
+
+
+def test_the_bundled_contrast_is_the_templates():
+    stored, computed = load_file(resources.TEMPLATE_CONTRAST), computed_contrasts()
+    assert set(stored) == set(computed)
+    for name, array in computed.items():
+        np.testing.assert_allclose(stored[name], array, atol=1e-4)

@@ -57,7 +57,7 @@ def _install(extras: Sequence[str], ask: bool) -> None:
 
     torch = next(line for line in requirements() if _name(line) == "torch")
     try:
-        # Before captum, which would otherwise have pip choose a build of several gigabytes.
+        # By itself and first, or pip would choose a build of several gigabytes.
         if not packaging.pip_check(torch):
             _install_torch(torch.removeprefix("torch"), ask)
         with temporary_folder() as folder:
