@@ -11,7 +11,7 @@ from HippoADLib.cohort.walking import is_output_folder
 from HippoADLib.errors import UnreadableError
 from HippoADLib.results import files
 from HippoADLib.results.folder import is_corrected, stored_result
-from HippoADLib.results.result import Result
+from HippoADLib.results.result import BUILT_IN, Result
 from HippoADLib.results.review import is_rejected, read_review
 
 LEFT_OUT = "rejected in the review"
@@ -43,7 +43,8 @@ def as_reviewed(entry: Entry, reviewed: Reviewed) -> Entry | None:
     if any(map(_is_rejected, results)):
         return None
     for folder, result in results.items():
-        if result.stands_for(entry.segmentation):
+        wanted = entry.segmentation or result.segmentation.get("source") == BUILT_IN
+        if wanted and result.stands_for(entry.segmentation):
             return replace(entry, segmentation=folder / files.LABELS)
     return entry
 

@@ -1,11 +1,13 @@
 """What a reviewer decided about a batch holds in a study of the same scans."""
 
+from dataclasses import replace
+
 import pytest
 
 from HippoADLib.cohort.cohort import Selection, read_cohort
 from HippoADLib.errors import HippoADError
 from HippoADLib.results import files, review
-from HippoADLib.results.result import Result
+from HippoADLib.results.result import Result, read_result
 
 
 @pytest.fixture
@@ -36,7 +38,7 @@ def test_a_batch_beside_the_table_is_heeded(table):
 def test_an_edit_counts_before_the_batch_is_run_again(table):
     folder = table.parent / "out" / "a"
     written = {files.LABELS: files.digest(folder / files.LABELS)}
-    result = Result("a", str(table.parent / "a.nii"), files=written)
+    result = replace(read_result(folder), files=written)
     (folder / files.RESULT).write_bytes(result.to_bytes())
     assert read_cohort(table, "diagnosis").members[0].entry.segmentation is None
     (folder / files.LABELS).write_text("edited")
@@ -53,6 +55,13 @@ def test_another_scan_at_the_same_path_is_not_reviewed(table):
     for name in ("b.nii", "c.nii"):
         table.with_name(name).write_text("another scan")
     assert [m.entry.segmentation for m in read_cohort(table, "diagnosis").members] == [None] * 3
+
+
+def test_another_tools_corrected_outline_does_not_replace_a_built_in_one(table):
+    folder = table.parent / "out" / "c"
+    result = replace(read_result(folder), segmentation={"source": "first", "corrected": True})
+    (folder / files.RESULT).write_bytes(result.to_bytes())
+    assert read_cohort(table, "diagnosis").members[1].entry.segmentation is None
 
 
 def test_a_batch_elsewhere_is_named(table, tmp_path_factory):

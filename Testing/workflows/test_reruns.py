@@ -119,3 +119,11 @@ def test_another_tools_outline_is_not_taken_for_a_correction(data, tmp_path):
     assert segment(subject, tmp_path, options)[0].segmentation["source"] == "label-map"
     (stated,) = segment(subject, tmp_path, replace(options, corrected=True))
     assert (stated.segmentation["source"], stated.segmentation["corrected"]) == ("built-in", True)
+
+
+def test_a_scan_that_was_moved_keeps_its_row_and_its_score(folder, tmp_path):
+    first, gone = read_result(folder), tmp_path / "gone" / SAMPLE.name
+    (folder / "result.json").write_bytes(replace(first, input=str(gone)).to_bytes())
+    (second,) = segment(SAMPLE, folder.parent)
+    assert (second.id, second.input, second.score) == (first.id, first.input, first.score)
+    assert len(read_rows(folder.parent)) == 1 and not list(folder.parent.glob("earlier*"))
