@@ -5,10 +5,13 @@ import shutil
 
 import nibabel as nib
 import numpy as np
+import pytest
 
 from HippoADLib import resources
 
 
+# torch-geometric warns as it is imported.
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 def test_every_example_runs(sample, labels, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
