@@ -93,7 +93,7 @@ def _nifti_affine(header: Any, spacing: Array, path: Path) -> Array | None:
     with reading(path, *_HEADER_DAMAGE):
         qform = header.get_qform(coded=True)[0]
     if sform is None:
-        return None if qform is None else np.asarray(qform * [*(spacing != 0), 1], float)
+        return None if qform is None else np.where([*(spacing != 0), True], qform, 0.0)
     finite = qform is not None and np.isfinite([sform, qform]).all()
     if finite and np.linalg.det(sform) * np.linalg.det(qform) < 0:
         raise RefusalError(
