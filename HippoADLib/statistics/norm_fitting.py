@@ -14,6 +14,8 @@ from HippoADLib.statistics.norms import LinearNorm, Norms, on_scale, terms
 # A slight ridge on age, head size and sex, worth about two controls. It keeps the fit defined where
 # all the controls are of one sex, or of nearly one age.
 RIDGE = np.diag([0.0, 0.004, 0.02, 0.5])
+# What it draws a volume toward: the published age curve, and head size to the power 0.6.
+VOLUME_PRIOR = np.array([0.0, 1.0, 0.6, 0.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +50,16 @@ def fit_norms(controls: Controls, card: Mapping[str, Any]) -> Norms:
     design = controls.terms
     covariance = np.linalg.inv(design.T @ design + RIDGE)
 
-    def fitted(values: Array) -> LinearNorm:
+    def fitted(values: Array, is_volume: bool = False) -> LinearNorm:
         coefficients = np.tensordot(covariance @ design.T, values, 1)
+        if is_volume:
+            coefficients += covariance @ RIDGE @ VOLUME_PRIOR
         squares = np.square(values - np.tensordot(design, coefficients, 1)).sum(0)
         return LinearNorm(coefficients, np.sqrt(squares / (len(design) - design.shape[1])))
 
     means = mean_shapes(controls.shapes)
-    measurements = {name: fitted(values) for name, values in controls.on_scales()}
+    volumes = {column.name for column in columns() if column.measurement.norm == "log"}
+    measurements = {name: fitted(values, name in volumes) for name, values in controls.on_scales()}
     return Norms(card, covariance, measurements, fitted(controls.displacements_mm(means)), means)
 
 

@@ -74,10 +74,14 @@ def test_few_controls_shift_the_level_and_widen_the_spread(norms):
     assert shifted.spread(after, person) > 1.04 * norms.spread(before, person)
 
 
-def test_controls_of_one_sex_and_one_age_still_give_norms():
+def test_controls_of_one_sex_and_one_age_get_the_published_age_curve():
     people = simulated_controls(50, 3)
     alike = Controls(np.full(50, 70.0), np.zeros(50), people.measurements, people.shapes)
-    assert np.isfinite(z_of(fit_norms(alike, {}), people)).all()
+    norm = fit_norms(alike, {}).measurements["left_mm3"]
+    young, old = (float(norm.expected(terms(age, 0, 1400))) for age in (60, 80))
+    assert np.exp(old - young) == pytest.approx(
+        published_left_mm3(80) / published_left_mm3(60), abs=0.01
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
