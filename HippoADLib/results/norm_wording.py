@@ -10,7 +10,7 @@ from HippoADLib.results.result import Result
 LOW_PERCENTILE = 5
 # In the person's most deviant place, half of IXI's healthy people reach the first z, and one in
 # twenty the second.
-USUAL_DEEPEST_Z, RARE_DEEPEST_Z = -2.5, -4.1
+USUAL_DEEPEST_Z, RARE_DEEPEST_Z = -2.3, -4.1
 _SEXES = {"M": "Male", "F": "Female"}
 _SOURCES = {"entered": "as entered", "table": "from the table", "BIDS": "from BIDS"}
 
