@@ -171,8 +171,13 @@ class TrainingLogic(Logic):
         )
         return self.open(out)
 
+    def compare(self, cohort: AnyPath, out: AnyPath, by: str, **options: Any) -> Study:
+        """Shows the effect on the groups' mean surfaces."""
+        self.run("compare", absolute(cohort), out=absolute(out), by=by, **options)
+        return self.open(out)
+
     def open(self, folder: AnyPath) -> Study:
-        """What any of the three wrote, wherever it ran."""
+        """What any of these wrote, wherever it ran."""
         place = Path(absolute(folder))
         study = read_study(place)
         for name in study.models:
@@ -183,4 +188,5 @@ class TrainingLogic(Logic):
 
 
 def _caveat(study: Study) -> str:
-    return caveat(study.simulated, at_chance=wording.AT_CHANCE in study.sentences)
+    simulated = study.simulated or wording.SIMULATED_COHORT in study.sentences
+    return caveat(simulated, at_chance=wording.AT_CHANCE in study.sentences)

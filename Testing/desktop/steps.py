@@ -83,11 +83,11 @@ def assert_fills_the_plot(app):
 
 def assert_population_is_nobodys(app):
     """After Explain, the HippoAD panel has neither a score nor a scan, and offers no template."""
-    template, saliency = layers()
-    assert (template.GetName(), scan_of(saliency)) == ("Template", template)
+    template, _ = layers()
+    assert template.GetName() == "Template"
     ui = app.enter("HippoAD")
     assert shown_case(app) is None and not (ui.resultSection.visible or ui.applyButton.enabled)
-    for volume in (template, saliency):
+    for volume in (template, *filter(part_of, slicer.util.getNodesByClass("vtkMRMLVolumeNode"))):
         ui.scanSelector.setCurrentNode(volume)
         assert shown_case(app) is None
     shown = (node for node in result_nodes() if node.IsA("vtkMRMLModelNode"))
@@ -107,3 +107,15 @@ def assert_has_percentiles(app, age):
         assert_fills_the_plot(app)
     assert ui.colouringBox.currentText == "Deviation"
     assert case.part("mesh_left").GetDisplayNode().GetActiveScalarName() == "Deviation_z"
+
+
+def compare_groups(app, ui):
+    """Of a simulated cohort, whose atrophy is an inward effect on the left."""
+    press(app, ui, ui.compareButton)
+    surface = slicer.util.getNode("Template left mesh")
+    legend = slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(surface)
+    assert surface.GetDisplayNode().GetActiveScalarName() == "Effect"
+    assert legend.GetTitleText() == "Effect (mm) (simulated data)"
+    effect = slicer.util.arrayFromModelPointData(surface, "Effect")
+    assert -effect.min() > effect.max() and ui.mapChoice.visible
+    assert ui.studyTable.rowCount >= 2

@@ -13,6 +13,7 @@ from Testing.desktop.steps import (
     assert_only_shown,
     assert_population_is_nobodys,
     column,
+    compare_groups,
     outline_is_drawn,
     press,
     shown_case,
@@ -80,7 +81,11 @@ def train_explain_and_predict(app):
     app.picture("population")
     assert_population_is_nobodys(app)
 
-    ui = app.ui
+    app.enter("HippoADTrain")
+    compare_groups(app, ui)
+    app.picture("groups")
+
+    ui = app.enter("HippoAD")
     ui.sampleButton.click()
     items = (ui.modelsList.item(row) for row in range(ui.modelsList.count))
     next(item for item in items if item.text().startswith("study-mesh")).setCheckState(

@@ -5,7 +5,12 @@ import numpy as np
 import slicer
 
 from HippoADLib.cohort.simulation import PLANTED_MM
-from Testing.desktop.steps import STORED_RESULT, assert_fills_the_plot, assert_population_is_nobodys
+from Testing.desktop.steps import (
+    STORED_RESULT,
+    assert_fills_the_plot,
+    assert_population_is_nobodys,
+    compare_groups,
+)
 from Testing.gui.driving import alive, apply, cells, children, press, tick
 from Testing.helpers import distances
 
@@ -46,6 +51,8 @@ def test_simulate_train_cancel_resume_and_predict(host, ui, train_ui, tmp_path):
     surface = slicer.util.getNode("Template left mesh")
     peak = slicer.util.arrayFromModelPointData(surface, "Saliency").argmax()
     assert distances(slicer.util.arrayFromModelPoints(surface)[peak], PLANTED_MM) < 10
+
+    compare_groups(host, form)
 
     form.outsidePath.text = form.cohortPath.text
     press(host, form, form.evaluateButton)

@@ -80,7 +80,11 @@ class Application(User):
         slicer.mrmlScene = self.scene = slicer.vtkMRMLScene()
         self.scene.AddNode(slicer.vtkMRMLCrosshairNode())
         layout = self.scene.AddNode(slicer.vtkMRMLLayoutNode())
-        for arrangement in (layout.SlicerLayoutNone, layout.SlicerLayoutFourUpView):
+        for arrangement in (
+            layout.SlicerLayoutNone,
+            layout.SlicerLayoutFourUpView,
+            layout.SlicerLayoutOneUpPlotView,
+        ):
             layout.AddLayoutDescription(arrangement, "<layout/>")
         plot_view = slicer.vtkMRMLPlotViewNode()
         plot_view.SetLayoutName("PlotView1")

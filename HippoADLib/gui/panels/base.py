@@ -1,5 +1,6 @@
 """What both panels do: run one job at a time, show its progress, and say what went wrong."""
 
+import html
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,7 +13,10 @@ from HippoADLib.gui.process.worker import Event
 from HippoADLib.gui.scene.observers import FIRST, LAST, Observers
 from HippoADLib.results import wording
 
-WARNING_COLOUR = "#c0392b"
+
+def warning(text: str) -> str:
+    """As rich text, in the red of the forms' problems."""
+    return f'<div style="color: #c0392b">{html.escape(text)}</div>'
 
 
 class BasePanel:

@@ -9,7 +9,7 @@ from slicer.i18n import tr
 
 from HippoADLib.catalogue import checks
 from HippoADLib.errors import HippoADError
-from HippoADLib.gui.panels.base import WARNING_COLOUR, BasePanel
+from HippoADLib.gui.panels.base import BasePanel, warning
 from HippoADLib.gui.panels.form import set_items
 from HippoADLib.gui.scene import current, look, outlines, views
 from HippoADLib.gui.scene.case import Case, part_of
@@ -96,12 +96,12 @@ def _summary(result: Result, outdated: bool) -> str:
     else:
         parts.append(f"<div><small>{tr('For percentiles, enter the age and Apply.')}</small></div>")
     if outdated:
-        parts.insert(0, _warning(tr("The outline has been edited since. Press Apply.")))
+        parts.insert(0, warning(tr("The outline has been edited since. Press Apply.")))
     for each in result.predictions:
         said = wording.model_sentences(each["model"])
-        name, score = each["model"]["name"], wording.score_sentence(each)
+        name, score = each["model"]["name"], wording.score_sentence(each, result.person)
         parts.append(f"<div><b>{html.escape(name)}</b>: {html.escape(score)}</div>")
-        parts += [_warning(text) for text in said if text in wording.WARNINGS]
+        parts += [warning(text) for text in said if text in wording.WARNINGS]
     if result.message:
         parts.append(f"<div>{html.escape(result.message)}</div>")
     return "".join([*parts, f"<div><small>{RESEARCH_USE}</small></div>"])
@@ -125,10 +125,6 @@ def _details(result: Result) -> str:
             _table(passed),
         ]
     )
-
-
-def _warning(text: str) -> str:
-    return f'<div style="color: {WARNING_COLOUR}">{html.escape(text)}</div>'
 
 
 def _table(rows: Iterable[tuple[str, str]]) -> str:

@@ -1,15 +1,19 @@
 """The HippoADTrain panel's results: a table, and a choice of plots, live ones among them."""
 
 import html
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import qt
 import slicer
+from slicer.i18n import tr
 
-from HippoADLib.gui.panels.base import BasePanel
-from HippoADLib.gui.panels.form import fill_table
-from HippoADLib.gui.scene import charts, plot_view
+from HippoADLib.gui.panels.base import BasePanel, warning
+from HippoADLib.gui.panels.form import fill_table, set_items
+from HippoADLib.gui.scene import charts, plot_view, views
+from HippoADLib.gui.scene.current import current_case, person, set_input
+from HippoADLib.gui.scene.look import SHOWN_MAP
 from HippoADLib.results import files, wording
 from HippoADLib.results.study import Study
 
@@ -19,6 +23,7 @@ _CHART = "HippoAD study"
 class StudyView:
     def __init__(self, panel: BasePanel) -> None:
         self._ui = ui = panel.ui
+        self._logic, self._compared = panel.logic, False
         self._plots: dict[str, dict[str, Any]] = {}
         self._histories: dict[str, dict[int, list[dict[str, Any]]]] = {}
         self._chart: Any = None
@@ -26,6 +31,9 @@ class StudyView:
         ui.plotChoice.connect("currentIndexChanged(int)", lambda _index: self._draw())
         # A case may have taken the plot view since, so choosing the same plot shows it again.
         ui.plotChoice.connect("activated(int)", lambda _index: self._draw())
+        ui.mapChoice.connect(
+            "activated(int)", lambda index: panel.guarded(partial(self._map, index))
+        )
         panel.on_click(ui.reportButton, self._on_report)
         self.clear()
 
@@ -45,11 +53,16 @@ class StudyView:
         self.clear()
         self._folder = folder
         refused = [f"{each['id']}: {each['reason']}" for each in study.left_out if each["refused"]]
-        paragraphs = (
-            f"<p>{html.escape(text)}</p>" for text in (" ".join(study.sentences), *refused[:3])
+        warnings = [text for text in study.sentences if text in wording.WARNINGS]
+        said = " ".join(text for text in study.sentences if text not in warnings)
+        title = f"<div><b>{html.escape(study.title)}</b></div>"
+        self._ui.studyLabel.text = "".join([title, *map(warning, warnings)])
+        self._ui.sentencesLabel.text = "".join(
+            f"<p>{html.escape(text)}</p>" for text in (said, *refused[:3])
         )
-        self._ui.studyLabel.text = f"<b>{html.escape(study.title)}</b>{''.join(paragraphs)}"
-        fill_table(self._ui.studyTable, list(study.tables.values())[-1 if not study.metrics else 0])
+        self._compared = not study.metrics and (folder / files.COMPARISON).exists()
+        set_items(self._ui.mapChoice, [tr("Effect"), "t", tr("Corrected p")], 0)
+        fill_table(self._ui.studyTable, next(iter(study.tables.values())))
         for plot in (*study.plots, *study.learning):
             self._offer(plot)
         self._show_parts(finished=True)
@@ -73,8 +86,16 @@ class StudyView:
     def _show_parts(self, finished: bool) -> None:
         ui = self._ui
         ui.resultSection.visible = finished or bool(self._plots)
-        ui.studyLabel.visible = ui.studyTable.visible = ui.reportButton.visible = finished
+        for widget in (ui.studyLabel, ui.studyTable, ui.reportButton, ui.sentencesLabel):
+            widget.visible = finished
         ui.plotChoice.visible = bool(self._plots)
+        ui.mapChoice.visible = finished and self._compared
+
+    def _map(self, index: int) -> None:
+        """The study is opened again, since a person may have taken the views."""
+        self._logic.open(self._folder)
+        set_input(person(), SHOWN_MAP, files.COMPARISON_SCALARS[index])
+        views.follow(current_case())
 
     def _on_report(self) -> None:
         qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self._folder / files.REPORT)))

@@ -9,6 +9,7 @@ from slicer.i18n import tr
 
 from HippoADLib.catalogue import choices
 from HippoADLib.catalogue.representations import NETWORK_LABELS, REPRESENTATIONS, SPATIAL, VOLUME
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui import model_list
 from HippoADLib.gui.logic import Logic, absolute, option_words
@@ -29,6 +30,7 @@ _CHOICES: dict[str, Any] = {
     "sides": (_PRESET, *choices.SIDES),
     "network": (*choices.NETWORKS, ",".join(choices.NETWORKS)),
     "augmentation": (_PRESET, *choices.AUGMENTATIONS, "mild,none", "paper,none"),
+    "surface": (*choices.SURFACES, ",".join(choices.SURFACES)),
     "mci": (_PRESET, *choices.MCI),
     "device": choices.DEVICES,
     "baseline": choices.SALIENCY_BASELINES,
@@ -41,6 +43,7 @@ _PLAN = (
     "covariates",
     "network",
     "augmentation",
+    "surface",
     "epochs",
     "folds",
     "seed",
@@ -58,7 +61,13 @@ class TrainPanel(BasePanel):
         self._offer_representations()
         self._delay.setSingleShot(True)
         self._delay.connect("timeout()", self._check_if_possible)
-        for edit in (ui.cohortPath, ui.covariatesEdit, ui.imagesPath, ui.reviewsPath):
+        for edit in (
+            ui.cohortPath,
+            ui.covariatesEdit,
+            ui.imagesPath,
+            ui.reviewsPath,
+            ui.targetEdit,
+        ):
             edit.connect("textChanged(QString)", self._on_cohort_changed)
         for box in (ui.taskBox, ui.mciBox):
             box.connect("currentIndexChanged(int)", self._on_cohort_changed)
@@ -66,6 +75,7 @@ class TrainPanel(BasePanel):
         self.on_click(ui.checkButton, self._check)
         self.on_click(ui.simulateButton, self._on_simulate)
         self.on_click(ui.trainButton, self._on_train)
+        self.on_click(ui.compareButton, self._on_compare)
         self.on_click(ui.openButton, self._on_open)
         self.on_click(ui.evaluateButton, partial(self._use_model, "evaluate"))
         self.on_click(ui.explainButton, partial(self._use_model, "explain"))
@@ -114,16 +124,23 @@ class TrainPanel(BasePanel):
             ui.simulateSection,
             ui.moreSection,
             ui.modelSection,
+            ui.compareSection,
             ui.trainButton,
             ui.openButton,
         ):
             widget.enabled = not self.busy
+        ui.targetEdit.visible = ui.targetEditCaption.visible = self._needs_target
         ui.cohortLabel.visible = bool(ui.cohortLabel.text)
+
+    @property
+    def _needs_target(self) -> bool:
+        return not TASKS[self.form.value("task")].groups
 
     def _on_cohort_changed(self, _value: object) -> None:
         self._checker.cancel()
         self._notes, self.ui.cohortLabel.text = [], ""
         self._delay.start(CHECK_DELAY_MS)
+        self.refresh()
 
     def _check_if_possible(self) -> None:
         """Only a button asks to install."""
@@ -148,6 +165,8 @@ class TrainPanel(BasePanel):
         chosen = "all" if len(names) == len(SPATIAL) else ",".join(names) or VOLUME
         options = self.form.options(*_PLAN, *_RUNNING) | {
             "representation": chosen,
+            "target": self.form.value("target") if self._needs_target else None,
+            "from": self._path("start"),
             "images": self._path("images"),
             "reviews": self._path("reviews"),
         }
@@ -184,6 +203,20 @@ class TrainPanel(BasePanel):
     def _on_train(self) -> None:
         words, out = self._training_words(), self._out()
         self._start([*words, f"--out={out}"], out)
+
+    def _on_compare(self) -> None:
+        cohort = absolute(self.needed("cohort", tr("a cohort table")))
+        by = self.needed("by", tr("the column to compare by"))
+        out = self._out() / safe_name(f"compare by {by}")
+        options = self.form.options(*_RUNNING, "groups", "permutations") | {
+            "by": by,
+            "covariates": self.form.value("constants"),
+            "out": out,
+            "cache": self._out() / files.CACHE,
+            "images": self._path("images"),
+            "reviews": self._path("reviews"),
+        }
+        self._start(["compare", cohort, *option_words(options)], out)
 
     def _use_model(self, command: str) -> None:
         if self.ui.modelChoice.currentIndex < 0:

@@ -9,7 +9,6 @@ import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
-from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import Result, parse_result
 
 Node = Any
@@ -64,19 +63,22 @@ class Case:
 
     @property
     def is_population(self) -> bool:
-        """A cohort's saliency on the template, which is nobody's scan."""
+        """A cohort's map on the template, which is nobody's scan."""
         return bool(self.scan.GetAttribute(_POPULATION))
 
     def mark_population(self, model_caveat: str) -> None:
         self.scan.SetAttribute(_POPULATION, "yes")
         self.scan.SetAttribute(_CAVEAT, model_caveat)
 
-    def caveat(self, model: int) -> str:
-        """Such as " (may be chance)": of this model, counted from 1, or of a population's."""
-        if result := self.result:
-            cards = (each["model"] for each in result.predictions[model - 1 : model])
-            return "".join(labelled_name(card).removeprefix(card["name"]) for card in cards)
+    @property
+    def caveat(self) -> str:
+        """Of a population's map, such as " (simulated data)"."""
         return self.scan.GetAttribute(_CAVEAT) or ""
+
+    def card(self, model: int) -> dict[str, Any]:
+        """Of this model, counted from 1. Empty if there is none."""
+        predictions = self.result.predictions if self.result else []
+        return next((each["model"] for each in predictions[model - 1 : model]), {})
 
     def adopt(self, node: Node, part: str, result: Result | None = None) -> None:
         """Make a node one of this case's: in its folder, and under the scan's transform."""

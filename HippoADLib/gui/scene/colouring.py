@@ -9,10 +9,17 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 
 from HippoADLib.gui.scene.case import Case, Node, result_nodes
 from HippoADLib.gui.scene.colour_tables import colour_node
+from HippoADLib.gui.scene.current import input_of
 from HippoADLib.results import files
+from HippoADLib.results.card import labelled_name
 from HippoADLib.results.colours import DEVIATION_LIMIT_Z
 
 COLOURINGS = ("Saliency", "Prediction", "Asymmetry", "Thickness", "Deviation")
+# Those of a comparison of groups.
+EFFECT, T, CORRECTED_P = files.COMPARISON_SCALARS
+# Twice the usual level, so that the level is in the middle of the legend.
+MAX_P_SHOWN = 0.1
+UNIT = "unit"
 
 
 def colour_shapes(case: Case, shapes: list[Node], colouring: str, model: int) -> None:
@@ -32,8 +39,8 @@ def colour_shapes(case: Case, shapes: list[Node], colouring: str, model: int) ->
     if not shown:
         return
     values = np.concatenate([slicer.util.arrayFromModelPointData(node, scalar) for node in shown])
-    low, high = _range(values, colouring, overlay_of(case, model))
-    colours = colour_node("sequential" if colouring == "Thickness" else "diverging")
+    low, high = _range(values, colouring, case, model)
+    colours = colour_node("sequential" if colouring in ("Thickness", CORRECTED_P) else "diverging")
     for display in (node.GetDisplayNode() for node in shown):
         display.SetActiveScalar(scalar, vtk.vtkAssignAttribute.POINT_DATA)
         display.SetAndObserveColorNodeID(colours.GetID())
@@ -61,11 +68,15 @@ def _add_score(case: Case, shapes: list[Node], model: int) -> None:
 
 
 def _range(
-    values: NDArray[np.floating], colouring: str, overlay: Node | None
+    values: NDArray[np.floating], colouring: str, case: Case, model: int
 ) -> tuple[float, float]:
     """Saliency has the overlay's range, so that one legend serves both."""
+    overlay = overlay_of(case, model)
     if colouring == "Prediction":
-        return 0.0, 1.0
+        low, high = case.card(model).get("target", {}).get("range", (0.0, 1.0))
+        return low, high
+    if colouring == CORRECTED_P:
+        return 0.0, MAX_P_SHOWN
     if colouring == "Deviation":
         return -DEVIATION_LIMIT_Z, DEVIATION_LIMIT_Z
     if colouring == "Saliency" and overlay:
@@ -84,8 +95,16 @@ def _title(case: Case, colouring: str, model: int) -> str:
         "Thickness": tr("Thickness (mm)"),
         "Deviation": tr("Deviation (z; blue is inside)"),
     }
-    caveat = case.caveat(model) if colouring in ("Saliency", "Prediction") else ""
-    return colouring + caveat if caveat else str(titles[colouring])
+    if colouring in files.COMPARISON_SCALARS:
+        effect = tr("Effect ({unit})").format(unit=input_of(case.scan, UNIT, ""))
+        name = {EFFECT: effect, T: "t", CORRECTED_P: tr("Corrected p")}[colouring]
+        return f"{name}{case.caveat}"
+    if colouring not in ("Saliency", "Prediction"):
+        return str(titles[colouring])
+    if case.is_population:
+        return f"{colouring}{case.caveat}" if case.caveat else str(titles[colouring])
+    card = case.card(model)
+    return f"{colouring} of {labelled_name(card)}" if card else str(titles[colouring])
 
 
 def _show_legend(surface: Node, title: str, high: float) -> None:

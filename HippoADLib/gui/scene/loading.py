@@ -1,5 +1,6 @@
 """Building a case's nodes from a result folder, or from a population's saliency."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
@@ -13,11 +14,13 @@ from slicer.i18n import tr
 
 from HippoADLib import resources
 from HippoADLib.catalogue.representations import BOXES, SPATIAL
-from HippoADLib.errors import HippoADError
+from HippoADLib.errors import HippoADError, reading
 from HippoADLib.gui.scene import charts
 from HippoADLib.gui.scene.case import Case, Node
 from HippoADLib.gui.scene.colour_tables import colour_node
+from HippoADLib.gui.scene.colouring import EFFECT, UNIT
 from HippoADLib.gui.scene.current import input_of, set_input
+from HippoADLib.gui.scene.look import SHOWN_MAP
 from HippoADLib.gui.scene.outlines import read_outline
 from HippoADLib.gui.scene.storage import placement, read_model, read_volume
 from HippoADLib.results import files, norm_wording, wording
@@ -89,7 +92,7 @@ def _add_chart(case: Case, part: str, plot: dict[str, Any], y_range: Sequence[fl
 
 
 def open_population(folder: Path, model_caveat: str) -> Case:
-    """What `explain` wrote, on the template."""
+    """What `explain` or `compare` wrote, on the template."""
     case = case_of(str(resources.TEMPLATE_T1)) or Case(
         read_volume(resources.TEMPLATE_T1, "Template")
     )
@@ -97,6 +100,11 @@ def open_population(folder: Path, model_caveat: str) -> Case:
     case.mark_population(model_caveat)
     case.clear()
     _load_maps(folder, case, models=1)
+    compared = folder / files.COMPARISON
+    set_input(case.scan, SHOWN_MAP, EFFECT if compared.exists() else "Saliency")
+    if compared.exists():
+        with reading(compared, ValueError, LookupError, TypeError):
+            set_input(case.scan, UNIT, json.loads(compared.read_bytes())["unit"])
     return case
 
 

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+import slicer
+
 from HippoADLib.catalogue.representations import SPATIAL
 from HippoADLib.gui.scene.case import Case, Node
-from HippoADLib.gui.scene.colouring import COLOURINGS
+from HippoADLib.gui.scene.colouring import COLOURINGS, scalar_name
 from HippoADLib.gui.scene.current import input_of
 from HippoADLib.gui.scene.parameters import analysis_node, decoded
 
 DEFAULTS = {"show": 0, "colouring": 0, "opacity": 60, "threshold": 15}
-SHOWN_MODEL, SHOWN_CHART = "shownModel", "shownChart"
+SHOWN_MODEL, SHOWN_CHART, SHOWN_MAP = "shownModel", "shownChart", "shownMap"
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,13 @@ class Look:
 def look_of(case: Case) -> Look:
     node, result = analysis_node(), case.result
     usual = dict(DEFAULTS)
+    if case.is_population:  # the HippoAD panel's choices are about people
+        shown = input_of(case.scan, SHOWN_MAP, "Saliency")
+        return Look("mesh", shown, 1, usual["opacity"] / 100, usual["threshold"] / 100)
     if result and "deepest" in result.norms:  # it colours the whole surface, as saliency may not
         usual["colouring"] = COLOURINGS.index("Deviation")
     chosen = {name: decoded(node.GetParameter(name), value) for name, value in usual.items()}
-    model = input_of(case.scan, SHOWN_MODEL, 1)
+    model = input_of(case.scan, SHOWN_MODEL, 0) or _model_of_whole_surface(case)
     return Look(
         SPATIAL[chosen["show"]],
         COLOURINGS[chosen["colouring"]],
@@ -42,3 +48,14 @@ def look_of(case: Case) -> Look:
 def chosen_chart(case: Case) -> Node | None:
     charts = case.charts
     return case.part(input_of(case.scan, SHOWN_CHART, "none")) or next(iter(charts), None)
+
+
+def _model_of_whole_surface(case: Case) -> int:
+    """The first whose saliency leaves nothing grey, or else the first."""
+    meshes, result = case.parts("mesh"), case.result
+    for model in range(1, len(result.predictions) + 1) if result and meshes else ():
+        scalar = scalar_name("Saliency", model)
+        drawn = meshes[0].GetPolyData().GetPointData().HasArray(scalar)
+        if drawn and np.isfinite(slicer.util.arrayFromModelPointData(meshes[0], scalar)).all():
+            return model
+    return 1

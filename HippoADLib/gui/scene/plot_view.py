@@ -3,10 +3,13 @@
 import slicer
 
 from HippoADLib.gui.scene.case import Node, part_of
+from HippoADLib.gui.scene.current import current_case
 
 # Slicer's own layouts with a 3D view and a plot put three slices in a row, and their controls then
 # push the window past a laptop's screen.
 LAYOUT = 17053
+_PLOT_ALONE = slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpPlotView
+_OWN_LAYOUTS = (LAYOUT, _PLOT_ALONE)
 _SLICE = """<item><view class="vtkMRMLSliceNode" singletontag="{}">
 <property name="orientation" action="default">{}</property></view></item>"""
 _DESCRIPTION = f"""<layout type="horizontal">
@@ -28,13 +31,16 @@ def register_layout() -> None:
 
 
 def show(chart: Node) -> None:
+    """Beside the views of the current case, or alone if there is none."""
     chart.SetAttribute(_SHOWN, "yes")
     if layout := _layout():
         now = layout.GetViewArrangement()
-        if now not in (LAYOUT, slicer.vtkSlicerPlotsLogic.GetLayoutWithPlot(now)):
+        has_plot = slicer.vtkSlicerPlotsLogic.GetLayoutWithPlot(now) == now
+        if now in _OWN_LAYOUTS or not has_plot:
             register_layout()
-            layout.SetAttribute(_BEFORE, str(now))
-            layout.SetViewArrangement(LAYOUT)
+            if now not in _OWN_LAYOUTS:
+                layout.SetAttribute(_BEFORE, str(now))
+            layout.SetViewArrangement(LAYOUT if current_case() else _PLOT_ALONE)
     for view in _views():
         view.SetPlotChartNodeID(chart.GetID())
 
@@ -45,7 +51,7 @@ def put_away() -> None:
         if (chart := view.GetPlotChartNode()) and (part_of(chart) or chart.GetAttribute(_SHOWN)):
             view.SetPlotChartNodeID(None)
     layout, empty = _layout(), not any(view.GetPlotChartNode() for view in _views())
-    if layout and empty and layout.GetViewArrangement() == LAYOUT:
+    if layout and empty and layout.GetViewArrangement() in _OWN_LAYOUTS:
         before = layout.GetAttribute(_BEFORE) or layout.SlicerLayoutFourUpView
         layout.SetViewArrangement(int(before))
 
