@@ -81,6 +81,8 @@ set(LIBRARY_SCRIPTS
   HippoADLib/gui/__init__.py
   HippoADLib/gui/analysis.py
   HippoADLib/gui/batch_mode.py
+  HippoADLib/gui/change_analysis.py
+  HippoADLib/gui/job.py
   HippoADLib/gui/logic.py
   HippoADLib/gui/model_list.py
   HippoADLib/gui/module.py

@@ -23,8 +23,10 @@ def run(words: list[str]) -> int:
 
     command = [word for word in words if word not in OWN_FLAGS]
     given = parse(command)
-    if "--save-scenes" in words and given.command not in SCAN_COMMANDS:
-        print("hippoad: --save-scenes goes with segment, extract or predict", file=sys.stderr)
+    if "--save-scenes" in words and given.command not in (*SCAN_COMMANDS, "change"):
+        print(
+            "hippoad: --save-scenes goes with segment, extract, predict or change", file=sys.stderr
+        )
         return 2
     return run_unattended(
         command, "--install" in words, given.out if "--save-scenes" in words else None

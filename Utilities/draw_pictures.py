@@ -40,7 +40,15 @@ def icon(background: tuple[int, int, int]) -> PIL.Image.Image:
 def main(slicer: str) -> None:
     icon((25, 35, 70)).save(resources.ICONS / "HippoAD.png")
     icon((20, 80, 60)).save(resources.ICONS / "HippoADTrain.png")
-    tutorial = ["-m", "Testing.desktop", slicer, "tutorial", "--pictures", "docs/pictures"]
+    tutorial = [
+        "-m",
+        "Testing.desktop",
+        slicer,
+        "tutorial",
+        "a change",
+        "--pictures",
+        "docs/pictures",
+    ]
     subprocess.run([sys.executable, *tutorial], cwd=ROOT, check=True)
 
 

@@ -14,6 +14,7 @@ from HippoADLib.gui.process.extras import extras_of
 from HippoADLib.gui.process.interpreter import python_command
 from HippoADLib.gui.scene import loading, views
 from HippoADLib.results import files
+from HippoADLib.results.change import read_changes
 from HippoADLib.results.listing import read_rows
 from HippoADLib.results.summaries import check_summaries, write_summaries
 
@@ -29,11 +30,12 @@ def run_unattended(words: Sequence[str], install: bool, scenes_of: Path | None) 
             raise HippoADError(
                 "Python packages are missing", "Add --install to have them installed"
             )
-        table = scenes_of / files.TABLE if scenes_of else None
+        of_change = words[0] == "change"
+        table = scenes_of and scenes_of / (files.CHANGE_TABLE if of_change else files.TABLE)
         before = _written_at(table)
         status = _run(words)
         if scenes_of and status != CRASHED and _written_at(table) not in (None, before):
-            _save_scenes(scenes_of.absolute())
+            _save_scenes(scenes_of.absolute(), of_change)
     except (HippoADError, OSError) as error:
         print(f"hippoad: {error}", file=sys.stderr)
         return 1
@@ -70,17 +72,21 @@ def _written_at(path: Path | None) -> int | None:
     return path.stat().st_mtime_ns if path and path.exists() else None
 
 
-def _save_scenes(out: Path) -> None:
+def _save_scenes(out: Path, of_change: bool) -> None:
+    if of_change:
+        statuses = {out / files.PEOPLE / each.id: each.status for each in read_changes(out)}
+    else:
+        statuses = {out / row["id"]: row["status"] for row in read_rows(out)}
     (out / files.SCENES).mkdir(exist_ok=True)
-    for row in read_rows(out):
-        name = f"{files.SCENES}/{row['id']}.mrb"
+    for result, status in statuses.items():
+        name = f"{files.SCENES}/{result.name}.mrb"
         check_summaries(out, [name])
         (out / name).unlink(missing_ok=True)  # an old scene must not pass for a refused scan's
-        if row["status"] == "ok":
+        if status == "ok":
             slicer.mrmlScene.Clear(False)
-            views.show_case(loading.open_result(out / row["id"]))
+            views.show_case(loading.open_result(result))
             with temporary_folder() as folder:
-                bundle = Path(folder, f"{row['id']}.mrb")
+                bundle = Path(folder, f"{result.name}.mrb")
                 if not slicer.mrmlScene.WriteToMRB(str(bundle)):
                     raise HippoADError("the scene could not be saved", "Check the disk", out / name)
                 write_summaries(out, {name: bundle.read_bytes()})

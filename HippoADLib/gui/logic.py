@@ -5,6 +5,7 @@ fails. Keywords are the command line's options: `jobs=2`, `aligned=True`, `covar
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from slicer.i18n import tr
 from HippoADLib.errors import HippoADError
 from HippoADLib.gui import model_list
 from HippoADLib.gui.analysis import Analysis
+from HippoADLib.gui.change_analysis import ChangeAnalysis
+from HippoADLib.gui.job import Job
 from HippoADLib.gui.process import installer
 from HippoADLib.gui.process.extras import extras_of
 from HippoADLib.gui.process.worker import Event, Worker
@@ -91,36 +94,45 @@ class Logic:
 class AnalysisLogic(Logic):
     def __init__(self) -> None:
         super().__init__(warm=True)
-        self.analysis: Analysis | None = None
+        self.analysis: Job | None = None
 
     def analyse(
         self, scan: Node | AnyPath, outline: Node | AnyPath | None = None, **options: Any
     ) -> Case:
         """A volume or a file, with a segmentation node or another tool's file if there is one."""
-        self._waited(lambda done: self.start_analysis(scan, outline, options, done))
-        assert self.analysis and self.analysis.case
-        views.show_case(self.analysis.case)
-        return self.analysis.case
+        return self._shown_when_done(partial(self.start_analysis, scan, outline, options))
+
+    def change(self, earlier: Node | AnyPath, later: Node | AnyPath, **options: Any) -> Case:
+        """Two scans of one person. `interval` is the years between them."""
+        return self._shown_when_done(partial(self.start_change, earlier, later, options))
 
     def start_analysis(
         self, scan: Any, outline: Any, options: Mapping[str, Any], on_done: Callable[[str], None]
     ) -> None:
-        words = option_words(options)
-        self.install_for(["predict", "--sample", *words])
-        scan, outline = (
-            Path(absolute(x)) if isinstance(x, str | PathLike) else x for x in (scan, outline)
-        )
-        self.analysis = Analysis(
-            self.worker, scan, outline, words, lambda e: self.on_event(e), on_done
-        )
+        self._start_job(Analysis(_as_input(scan), _as_input(outline)), options, on_done)
 
     def start_correction(self, case: Case, folder: Path, on_done: Callable[[str], None]) -> None:
         """The case's edited outline goes into its folder of a batch."""
-        self.install_for(["update", str(folder)])
-        outline = case.part("segmentation")
-        self.analysis = Analysis(
-            self.worker, case.scan, outline, [], lambda e: self.on_event(e), on_done, folder
-        )
+        self._start_job(Analysis(case.scan, case.part("segmentation"), folder), {}, on_done)
+
+    def start_change(
+        self, earlier: Any, later: Any, options: Mapping[str, Any], on_done: Callable[[str], None]
+    ) -> None:
+        self._start_job(ChangeAnalysis(_as_input(earlier), _as_input(later)), options, on_done)
+
+    def _start_job(
+        self, job: Job, options: Mapping[str, Any], on_done: Callable[[str], None]
+    ) -> None:
+        words = option_words(options)
+        self.install_for(["predict", "--sample", *words])
+        job.start(self.worker, words, lambda event: self.on_event(event), on_done)
+        self.analysis = job
+
+    def _shown_when_done(self, start: Callable[[Callable[[str], None]], None]) -> Case:
+        self._waited(start)
+        assert self.analysis and self.analysis.case
+        views.show_case(self.analysis.case)
+        return self.analysis.case
 
     def cancel(self) -> None:
         super().cancel()
@@ -185,6 +197,11 @@ class TrainingLogic(Logic):
         if not study.metrics:
             views.show_case(loading.open_population(place, _caveat(study)))
         return study
+
+
+def _as_input(given: Any) -> Any:
+    """A node, or an absolute path."""
+    return Path(absolute(given)) if isinstance(given, str | PathLike) else given
 
 
 def _caveat(study: Study) -> str:

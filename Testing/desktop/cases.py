@@ -3,6 +3,7 @@
 Each runs in the application and on the test host, from an empty scene.
 """
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 import slicer
 
 from HippoADLib import resources
-from HippoADLib.gui.scene.case import Case
+from HippoADLib.gui.scene.case import Case, cases
 from HippoADLib.results import files
 from HippoADLib.results.result import read_result
 from HippoADLib.results.study import read_study
@@ -197,6 +198,23 @@ def a_batch_is_gone_through_row_by_row(app):
     assert (table.currentRow(), ui.problemLabel.text) == (0, "")
 
 
+def a_long_review_does_not_fill_the_scene(app):
+    ui, result = app.ui, read_result(STORED_RESULT)
+    for name in "abcde":
+        shutil.copytree(STORED_RESULT, app.folder / name)
+        (app.folder / name / files.RESULT).write_bytes(
+            replace(result, id=name, input=name).to_bytes()
+        )
+    open_results(app, app.folder)
+    counts = []
+    while ui.nextButton.enabled:
+        press(app, ui, ui.nextButton)
+        assert_only_shown(app, shown_case(app))
+        counts.append(slicer.mrmlScene.GetNumberOfNodes())
+    assert [each.result.id for each in cases()] == ["c", "d", "e"]
+    assert counts[-1] == counts[-2]
+
+
 def verdicts_and_corrections_reach_the_folder_and_outlast_a_rerun(app):
     ui, table, out = app.ui, app.ui.resultsTable, app.batch_results()
     open_results(app, out)
@@ -232,6 +250,38 @@ def verdicts_and_corrections_reach_the_folder_and_outlast_a_rerun(app):
     assert rows[1]["right_mm3"] == before[1]["right_mm3"]
 
 
+def a_change_is_shown_as_two_aligned_scans_a_map_and_a_plot(app):
+    ui = app.ui
+    earlier, later = (app.load(resources.SAMPLE_SCAN) for _ in range(2))
+    earlier.SetName("before")
+    later.SetName("after")
+    # A simulated rescan: the head lies elsewhere, and the noise is new.
+    values = np.roll(slicer.util.arrayFromVolume(later), (2, 3, 1), axis=(0, 1, 2))
+    noise = np.random.default_rng(0).normal(0, 0.01 * values.max(), values.shape)
+    slicer.util.updateVolumeFromArray(later, np.abs(values + noise).astype("f4"))
+    ui.earlierSelector.setCurrentNode(earlier)
+    ui.applyButton.click()
+    assert "years between the scans" in ui.problemLabel.text
+    ui.intervalEdit.text = "1,5"
+    press(app, ui, ui.applyButton)
+
+    case, (last, first) = shown_case(app), layers()
+    assert (last.GetName(), first.GetName()) == (
+        "after since before",
+        "after since before, earlier",
+    )
+    visits = (slicer.util.arrayFromVolume(each).ravel() for each in (first, last))
+    assert np.corrcoef(*visits)[0, 1] > 0.95
+    assert "1.50 years" in ui.resultLabel.text and not ui.applyButton.enabled
+    assert case.part("mesh_left").GetDisplayNode().GetActiveScalarName() == "change_mm"
+    assert app.chart is case.part("volumes")
+    assert_fills_the_plot(app)
+    app.picture("change")
+    ui.scanSelector.setCurrentNode(earlier)
+    assert_only_shown(app, Case(earlier))
+    assert (ui.earlierSelector.currentNode(), ui.intervalEdit.text) == (None, "")
+
+
 PARTS = (
     a_saved_scene_keeps_the_chosen_person_and_their_inputs,
     another_scan_brings_its_own_curve_and_inputs,
@@ -244,5 +294,7 @@ PARTS = (
     no_text_widens_the_panel,
     a_scripts_result_shows_in_the_panel_and_its_report_is_a_page,
     a_batch_is_gone_through_row_by_row,
+    a_long_review_does_not_fill_the_scene,
     verdicts_and_corrections_reach_the_folder_and_outlast_a_rerun,
+    a_change_is_shown_as_two_aligned_scans_a_map_and_a_plot,
 )

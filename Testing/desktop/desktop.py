@@ -51,7 +51,7 @@ class Desktop:
         self.window = slicer.util.mainWindow()
         self.window.move(0, 0)
         self.window.resize(*WINDOW)
-        self.window.findChild("ctkCollapsibleButton", "DataProbeCollapsibleWidget").collapsed = True
+        self.window.findChild("ctkCollapsibleButton", "DataProbeCollapsibleWidget").hide()
         self.train_ui, self.ui = self.enter("HippoADTrain"), self.enter("HippoAD")
 
     def problems_of(self, part):
@@ -60,7 +60,7 @@ class Desktop:
         try:
             self.close_scene()
             slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
-            self.enter("HippoAD")
+            self.enter("HippoAD").reviewSection.collapsed = True
             part(self)
             self.settle()
             size = (self.window.width, self.window.height)
@@ -113,6 +113,8 @@ class Desktop:
         """Layouts and views are brought up to date by timers."""
         end = time.monotonic() + 0.3
         self.run_until(lambda: time.monotonic() > end)
+        for _level_of_nesting in range(6):
+            slicer.app.processEvents()
 
     def load(self, path):
         return slicer.util.loadVolume(str(path))
@@ -192,7 +194,12 @@ class Desktop:
         return ui.resultSection.parent().minimumSizeHint.width()
 
     def picture(self, name):
+        """Whether or not it is taken, no text in it may be cut short."""
+        self.settle()
+        for ui in (self.ui, self.train_ui):
+            for key, label in vars(ui).items():
+                if key.endswith("Label") and label.visible and not name.startswith("failed"):
+                    assert label.height >= label.heightForWidth(label.width), key
         if self._pictures:
-            self.settle()
             slicer.util.forceRenderAllViews()
             assert self.window.grab().save(str(Path(self._pictures, f"{name}.png")))

@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import slicer
@@ -32,6 +33,7 @@ def test_simulate_train_cancel_resume_and_predict(host, ui, train_ui, tmp_path):
     assert len(tree) > 2
     form.cancelButton.click()
     host.run_until(lambda: not alive(tree), limit_s=2)
+    assert not [path for each in tree for path in Path("/dev/shm").glob(f"sem.*-{each.pid}-*")]
     assert not (tmp_path / "study" / "metrics.json").exists()
 
     steps = press(host, form, form.trainButton)

@@ -50,6 +50,9 @@ class User:
         slicer.util.updateSegmentBinaryLabelmapFromArray(mask, outline, left, scan)
         self.enter("HippoAD")
 
+    def picture(self, name):
+        """The docs' pictures come from the application."""
+
     def plot_ranges(self):
         return self.plot.ranges()
 

@@ -1,7 +1,6 @@
 """The HippoAD module's panel."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import slicer
@@ -85,11 +84,13 @@ class AnalysisPanel(BasePanel):
             ui.scanSelector,
             ui.sampleButton,
             ui.inputSection,
+            ui.changeSection,
             ui.runButton,
             ui.openButton,
         ):
             widget.enabled = not self.busy
         ui.applyButton.enabled = bool(self._person.scan) and not self.busy
+        self.form.fit_labels()
 
     def _options(self, command: str) -> dict[str, Any]:
         options = self.form.options("aligned", "axes", "series", "device", "norms")
@@ -107,17 +108,26 @@ class AnalysisPanel(BasePanel):
     def _on_apply(self) -> None:
         person, case = self._person, current_case()
         self._batch.stop_listening()
-        done = self.then(partial(self._show_analysed, person.handover()))
-        if case and (folder := batch_folder_of(case, person.outline)):
+        about = {"covariates": person.covariates}
+        if person.earlier:
+            if person.outline:
+                cause = tr("A change is measured with the built-in outlines")
+                raise HippoADError(cause, tr("Clear the outline, or the earlier scan"))
+            options = self._options("change") | about | {"interval": person.interval}
+            self.logic.start_change(person.earlier, person.scan, options, self._shown_after())
+        elif case and (folder := batch_folder_of(case, person.outline)):
+            done = self._shown_after(lambda _case: self._review.update(folder))
             self.logic.start_correction(case, folder, done)
         else:
-            options = self._options("predict") | {"covariates": person.covariates}
+            done = self._shown_after(None if case else person.handover())
+            options = self._options("predict") | about
             self.logic.start_analysis(person.scan, person.outline, options, done)
 
-    def _show_analysed(self, give_inputs: Callable[[Case], None]) -> None:
-        analysis = self.logic.analysis
-        if analysis.from_disk:
-            give_inputs(analysis.case)
-        views.show_case(analysis.case)
-        if analysis.batch_folder:
-            self._review.update(analysis.batch_folder)
+    def _shown_after(self, prepare: Callable[[Case], None] | None = None) -> Callable[[str], None]:
+        def show() -> None:
+            case = self.logic.analysis.case
+            if prepare:
+                prepare(case)
+            views.show_case(case)
+
+        return self.then(show)

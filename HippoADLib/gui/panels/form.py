@@ -33,6 +33,8 @@ _KINDS = {
     "Path": ("text", "textChanged(QString)"),
 }
 _NAME = re.compile(f"([a-z]\\w*?)({'|'.join(_KINDS)})")
+# Of a label inside its sections, on both sides together, and of a scroll bar that may appear.
+INSET_PIXELS = 40
 
 
 class Form:
@@ -138,6 +140,14 @@ class Form:
         """Give the parameter node what the widgets hold."""
         for name in self._saved():
             self.set_parameter(name, self.held(name))
+
+    def fit_labels(self) -> None:
+        """Slicer's panel does not always give wrapped text its height, and would cut it short."""
+        width = self.widget.width - INSET_PIXELS
+        for name, label in vars(self.ui).items():
+            if name.endswith("Label") and label.wordWrap:
+                label.minimumHeight = 0
+                label.minimumHeight = max(label.heightForWidth(width), 0)
 
     def ask_file(self, kinds: str = "") -> str:
         return str(qt.QFileDialog.getOpenFileName(self.widget, tr("Choose a file"), "", kinds))

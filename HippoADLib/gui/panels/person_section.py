@@ -16,7 +16,7 @@ from HippoADLib.gui.scene.observers import Observers
 from HippoADLib.gui.scene.parameters import analysis_node
 
 # The form's inputs that are stored with the person.
-_DETAILS = ("outlineFile", "covariates", "age", "sex")
+_DETAILS = ("outlineFile", "covariates", "age", "sex", "interval")
 PERSONAL = ("scanFile", *_DETAILS)
 
 
@@ -25,6 +25,7 @@ class PersonSection:
         self._panel, self._form, ui = panel, panel.form, panel.ui
         self._scans = Selector(ui.scanSelector, chosen_scan, self._on_scan)
         self._outlines = Selector(ui.outlineSelector, chosen_outline, self._on_outline)
+        self._earlier = Selector(ui.earlierSelector, lambda: self.earlier, self._on_earlier)
         self._edits, self._watched = Observers(), None
         self._form.on_change("scanFile", self._on_scan_file)
         for name in _DETAILS:
@@ -35,10 +36,24 @@ class PersonSection:
         self._edits.remove()
         self._scans.close()
         self._outlines.close()
+        self._earlier.close()
 
     @property
     def scan(self) -> Node | str | None:
-        return chosen_scan() or self._form.value("scanFile")
+        """What Apply would read. The aligned scans of a change are only for looking at."""
+        node = chosen_scan()
+        if node and Case(node).is_change:
+            return None
+        return node or self._form.value("scanFile")
+
+    @property
+    def earlier(self) -> Node | None:
+        return current.earlier_scan(current.person())
+
+    @property
+    def interval(self) -> str:
+        """In years."""
+        return self._panel.needed("interval", tr("the years between the scans")).replace(",", ".")
 
     @property
     def outline(self) -> Node | str | None:
@@ -72,7 +87,9 @@ class PersonSection:
         """Neither a result's own volumes nor another person's outlines are offered."""
         holder, nodes = current.person(), slicer.util.getNodesByClass
         volumes, outlines = nodes("vtkMRMLVolumeNode"), nodes("vtkMRMLSegmentationNode")
-        self._scans.show([node for node in volumes if part_of(node) or Case(node).is_population])
+        made = [node for node in volumes if part_of(node) or Case(node).is_population]
+        self._scans.show(made)
+        self._earlier.show([*made, *(n for n in volumes if n is holder or Case(n).is_change)])
         self._outlines.show([node for node in outlines if scan_of(node) not in (None, holder)])
         for name in PERSONAL:
             self._form.put(name, current.input_of(holder, name, self._form.default(name)))
@@ -107,6 +124,9 @@ class PersonSection:
             current.forget_inputs(node)
             current.set_input(node, "scanFile", path)
             views.follow(None)
+
+    def _on_earlier(self, scan: Node | None) -> None:
+        current.choose_earlier_scan(current.person(), scan)
 
     def _on_outline(self, outline: Node | None) -> None:
         current.choose_outline(current.person(), outline)

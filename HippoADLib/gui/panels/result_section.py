@@ -14,7 +14,7 @@ from HippoADLib.gui.panels.form import set_items
 from HippoADLib.gui.scene import current, look, outlines, views
 from HippoADLib.gui.scene.case import Case, part_of
 from HippoADLib.gui.scene.colouring import COLOURINGS
-from HippoADLib.results import norm_wording, wording
+from HippoADLib.results import change, norm_wording, wording
 from HippoADLib.results.card import labelled_name
 from HippoADLib.results.result import RESEARCH_USE, Result
 
@@ -37,13 +37,18 @@ class ResultSection:
             ui.resultLabel.text = ui.detailsLabel.text = ""
             return
         ui.resultSection.text = tr("Result: {name}").format(name=case.scan.GetName()[:40])
-        ui.resultLabel.text = _summary(result, outdated=case.is_edited)
-        ui.detailsLabel.text = _details(result)
+        if case.is_change:
+            ui.resultLabel.text, ui.detailsLabel.text = _change_summary(result), ""
+        else:
+            ui.resultLabel.text = _summary(result, outdated=case.is_edited)
+            ui.detailsLabel.text = _details(result)
+            self._panel.form.put("colouring", COLOURINGS.index(look.look_of(case).colouring))
+        for widget in (ui.detailsSection, ui.showBox, ui.colouringBox, ui.thresholdSlider):
+            widget.enabled = not case.is_change
         ui.editButton.enabled = bool(case.part("segmentation"))
         names = [labelled_name(each["model"]) for each in result.predictions]
         set_items(ui.modelChoice, names, look.look_of(case).model - 1)
         ui.modelChoice.visible = ui.modelLabel.visible = len(names) > 1
-        self._panel.form.put("colouring", COLOURINGS.index(look.look_of(case).colouring))
         charts, chosen = case.charts, look.chosen_chart(case)
         titles = [chart.GetTitle().rpartition(": ")[2].capitalize() for chart in charts]
         set_items(ui.plotChoice, titles, charts.index(chosen) if chosen else -1)
@@ -107,6 +112,13 @@ def _summary(result: Result, outdated: bool) -> str:
     return "".join([*parts, f"<div><small>{RESEARCH_USE}</small></div>"])
 
 
+def _change_summary(result: Result) -> str:
+    said = [*change.sentences(result), *filter(None, [result.message])]
+    hint = tr("To fade between the aligned scans, move the opacity under Display.")
+    lines = "".join(f"<div>{html.escape(text)}</div>" for text in said)
+    return f"{lines}<div><small>{hint} {RESEARCH_USE}</small></div>"
+
+
 def _details(result: Result) -> str:
     cards = [" ".join(wording.model_sentences(each["model"])) for each in result.predictions]
     if "card" in result.norms:
@@ -129,8 +141,7 @@ def _details(result: Result) -> str:
 
 def _table(rows: Iterable[tuple[str, str]]) -> str:
     lines = (
-        f'<tr><td>{html.escape(label)}&nbsp;&nbsp;</td><td align="right">'
-        f"<b>{html.escape(value)}</b></td></tr>"
+        f"<tr><td>{html.escape(label)}&nbsp;&nbsp;</td><td><b>{html.escape(value)}</b></td></tr>"
         for label, value in rows
     )
     return f"<table>{''.join(lines)}</table>"

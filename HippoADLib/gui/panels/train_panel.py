@@ -131,6 +131,7 @@ class TrainPanel(BasePanel):
             widget.enabled = not self.busy
         ui.targetEdit.visible = ui.targetEditCaption.visible = self._needs_target
         ui.cohortLabel.visible = bool(ui.cohortLabel.text)
+        self.form.fit_labels()
 
     @property
     def _needs_target(self) -> bool:

@@ -12,9 +12,11 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from HippoADLib.results.result import Result, parse_result
 
 Node = Any
+EARLIER_VISIT = "earlier_visit"
 _SCAN_ROLE = "HippoAD.Scan"
 _PART, _RESULT, _CHECKSUM = "HippoAD.Part", "HippoAD.Result", "HippoAD.Checksum"
 _CORRECTED, _FOLDER = "HippoAD.Corrected", "HippoAD.Folder"
+_CHANGE = "HippoAD.Change"
 _POPULATION, _CAVEAT = "HippoAD.Population", "HippoAD.Caveat"
 
 
@@ -65,6 +67,14 @@ class Case:
     def is_population(self) -> bool:
         """A cohort's map on the template, which is nobody's scan."""
         return bool(self.scan.GetAttribute(_POPULATION))
+
+    @property
+    def is_change(self) -> bool:
+        """Its scan is the later of a person's aligned visits, and the first is one of its parts."""
+        return bool(self.scan.GetAttribute(_CHANGE))
+
+    def mark_change(self) -> None:
+        self.scan.SetAttribute(_CHANGE, "yes")
 
     def mark_population(self, model_caveat: str) -> None:
         self.scan.SetAttribute(_POPULATION, "yes")

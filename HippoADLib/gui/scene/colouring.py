@@ -12,6 +12,7 @@ from HippoADLib.gui.scene.colour_tables import colour_node
 from HippoADLib.gui.scene.current import input_of
 from HippoADLib.results import files
 from HippoADLib.results.card import labelled_name
+from HippoADLib.results.change import CHANGE_MM
 from HippoADLib.results.colours import DEVIATION_LIMIT_Z
 
 COLOURINGS = ("Saliency", "Prediction", "Asymmetry", "Thickness", "Deviation")
@@ -75,6 +76,8 @@ def _range(
     if colouring == "Prediction":
         low, high = case.card(model).get("target", {}).get("range", (0.0, 1.0))
         return low, high
+    if colouring == CHANGE_MM and case.result:
+        return -case.result.change["limit_mm"], case.result.change["limit_mm"]
     if colouring == CORRECTED_P:
         return 0.0, MAX_P_SHOWN
     if colouring == "Deviation":
@@ -93,6 +96,7 @@ def _title(case: Case, colouring: str, model: int) -> str:
         "Prediction": tr("Score"),
         "Asymmetry": tr("Asymmetry (mm)"),
         "Thickness": tr("Thickness (mm)"),
+        CHANGE_MM: tr("Change (mm; blue is inward)"),
         "Deviation": tr("Deviation (z; blue is inside)"),
     }
     if colouring in files.COMPARISON_SCALARS:

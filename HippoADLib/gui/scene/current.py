@@ -13,7 +13,7 @@ from HippoADLib.gui.scene.case import Case, Node
 from HippoADLib.gui.scene.parameters import analysis_node, decoded
 
 _SCAN = "scan"
-_INPUT, _OUTLINE = "HippoAD.Input.", "HippoAD.Outline"
+_INPUT, _OUTLINE, _EARLIER = "HippoAD.Input.", "HippoAD.Outline", "HippoAD.Earlier"
 
 
 def current_case() -> Case | None:
@@ -52,8 +52,17 @@ def choose_outline(holder: Node, outline: Node | None) -> None:
     holder.SetNodeReferenceID(_OUTLINE, outline.GetID() if outline else None)
 
 
+def earlier_scan(holder: Node) -> Node | None:
+    return _present(holder.GetNodeReference(_EARLIER))
+
+
+def choose_earlier_scan(holder: Node, scan: Node | None) -> None:
+    holder.SetNodeReferenceID(_EARLIER, scan.GetID() if scan else None)
+
+
 def forget_inputs(holder: Node) -> None:
     choose_outline(holder, None)
+    choose_earlier_scan(holder, None)
     for name in holder.GetAttributeNames():
         if name.startswith(_INPUT):
             holder.RemoveAttribute(name)

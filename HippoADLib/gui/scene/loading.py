@@ -13,17 +13,18 @@ import vtk
 from slicer.i18n import tr
 
 from HippoADLib import resources
+from HippoADLib.catalogue.measurements import CHART_PERCENTILES
 from HippoADLib.catalogue.representations import BOXES, SPATIAL
 from HippoADLib.errors import HippoADError, reading
 from HippoADLib.gui.scene import charts
-from HippoADLib.gui.scene.case import Case, Node
+from HippoADLib.gui.scene.case import EARLIER_VISIT, Case, Node
 from HippoADLib.gui.scene.colour_tables import colour_node
 from HippoADLib.gui.scene.colouring import EFFECT, UNIT
 from HippoADLib.gui.scene.current import input_of, set_input
 from HippoADLib.gui.scene.look import SHOWN_MAP
 from HippoADLib.gui.scene.outlines import read_outline
 from HippoADLib.gui.scene.storage import placement, read_model, read_volume
-from HippoADLib.results import files, norm_wording, wording
+from HippoADLib.results import change, files, norm_wording, wording
 from HippoADLib.results.colours import NOT_SEEN, SIDE_COLOURS
 from HippoADLib.results.result import Result, read_result
 
@@ -36,6 +37,8 @@ def open_result(folder: Path, keep: Node | None = None) -> Case:
     result = read_result(folder)
     if result.status != "ok":
         raise HippoADError(tr("this scan was refused"), result.message.removesuffix("."), folder)
+    if result.change:
+        return _open_change(folder, result)
     case = Case(_scan_of(folder, result))
     case.clear(keep)
     return load_result(folder, case.scan)
@@ -75,20 +78,28 @@ def load_result(folder: Path, scan: Node) -> Case:
         _add_chart(case, "outlook", plot, y_range=(0, 1))
     for side in SIDE_COLOURS:
         if "chart" in result.norms and result.measurements.get(f"{side}_mm3"):
-            _add_chart(case, f"percentiles_{side}", norm_wording.percentile_plot(result, side))
+            _add_percentile_chart(case, result, side)
     for key in ("age", "sex"):  # so that the next Apply knows what a table or a header told
         if key in result.person and not input_of(scan, key, ""):
             set_input(scan, key, str(result.person[key]))
     return case
 
 
-def _add_chart(case: Case, part: str, plot: dict[str, Any], y_range: Sequence[float] = ()) -> None:
+def _add_percentile_chart(case: Case, result: Result, side: str) -> None:
+    """Slicer's legend has one place, where it would hide a person of over 70."""
+    plot, ranks = norm_wording.percentile_plot(result, side), map(str, CHART_PERCENTILES)
+    ages = tr("Age (lines: percentiles {ranks})").format(ranks=", ".join(ranks))
+    _add_chart(case, f"percentiles_{side}", plot | {"x": ages}).SetLegendVisibility(False)
+
+
+def _add_chart(case: Case, part: str, plot: dict[str, Any], y_range: Sequence[float] = ()) -> Node:
     """Its title says whose it is."""
     title = f"{case.scan.GetName()}: {plot['title'].lower()}"
     chart = charts.new_chart(title)
     case.adopt(chart, part)
     for node in charts.draw(chart, plot | {"title": title}, y_range):
         case.adopt(node, "curve")
+    return chart
 
 
 def open_population(folder: Path, model_caveat: str) -> Case:
@@ -105,6 +116,31 @@ def open_population(folder: Path, model_caveat: str) -> Case:
     if compared.exists():
         with reading(compared, ValueError, LookupError, TypeError):
             set_input(case.scan, UNIT, json.loads(compared.read_bytes())["unit"])
+    return case
+
+
+def _open_change(folder: Path, result: Result) -> Case:
+    """The last visit under the first, both aligned. It replaces the same visits' earlier case."""
+    visits = result.change["visits"]
+    name = f"{visits[-1]['name']} since {visits[0]['name']}"
+    if earlier := case_of(origin := f"change of {result.name}: {name}"):
+        earlier.unload()
+    first, last = (folder / files.visit_file(number) for number in (1, len(visits)))
+    case = Case(_windowed(read_volume(last, name), 0, 255))
+    case.scan.SetAttribute(_ORIGIN, origin)
+    case.mark_change()
+    try:
+        case.adopt(_windowed(read_volume(first, f"{name}, earlier"), 0, 255), EARLIER_VISIT)
+        figures = charts.table_node(f"{name} figures", change.figures_table(result))
+        case.adopt(figures, "figures", result)
+        case.adopt(_text(folder / files.REPORT, f"{name} report"), "report")
+        for side in SIDE_COLOURS:
+            if (path := folder / files.representation_file("change", side)).exists():
+                case.adopt(_shape(path, f"{name} {side} mesh"), f"mesh_{side}")
+    except (HippoADError, OSError):
+        case.unload()
+        raise
+    _add_chart(case, "volumes", change.volume_plot(result))
     return case
 
 

@@ -10,6 +10,7 @@ from HippoADLib.gui.scene.case import Case, Node
 from HippoADLib.gui.scene.colouring import COLOURINGS, scalar_name
 from HippoADLib.gui.scene.current import input_of
 from HippoADLib.gui.scene.parameters import analysis_node, decoded
+from HippoADLib.results.change import CHANGE_MM
 
 DEFAULTS = {"show": 0, "colouring": 0, "opacity": 60, "threshold": 15}
 SHOWN_MODEL, SHOWN_CHART, SHOWN_MAP = "shownModel", "shownChart", "shownMap"
@@ -35,6 +36,8 @@ def look_of(case: Case) -> Look:
     if result and "deepest" in result.norms:  # it colours the whole surface, as saliency may not
         usual["colouring"] = COLOURINGS.index("Deviation")
     chosen = {name: decoded(node.GetParameter(name), value) for name, value in usual.items()}
+    if case.is_change:
+        return Look("mesh", CHANGE_MM, 1, chosen["opacity"] / 100, chosen["threshold"] / 100)
     model = input_of(case.scan, SHOWN_MODEL, 0) or _model_of_whole_surface(case)
     return Look(
         SPATIAL[chosen["show"]],

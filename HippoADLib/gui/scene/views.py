@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from HippoADLib.catalogue.representations import BOXES, SHAPES
 from HippoADLib.gui.scene import plot_view
 from HippoADLib.gui.scene.boxes import box_overlay
-from HippoADLib.gui.scene.case import Case, Node, cases, part_of, scan_of
+from HippoADLib.gui.scene.case import EARLIER_VISIT, Case, Node, cases, part_of, scan_of
 from HippoADLib.gui.scene.colour_tables import set_not_seen_colour, set_overlay_threshold
 from HippoADLib.gui.scene.colouring import colour_shapes, overlay_of, scalar_name
 from HippoADLib.gui.scene.current import chosen_outline, current_case, set_current_case
@@ -46,7 +46,7 @@ def show_case(case: Case | None) -> None:
     follow(case)
     if case is None:
         slicer.util.setSliceViewerLayers(background=None)
-    elif case.nodes:
+    elif case.parts("mesh") or (case.result and not case.is_change):
         _aim(case, look_of(case))
     elif case.scan.GetImageData():  # without one the slices get no depth, and draw no outline
         logics = slicer.app.applicationLogic().GetSliceLogics()
@@ -78,7 +78,9 @@ def dress(case: Case) -> None:
         if _is_drawn(node):
             node.SetDisplayVisibility(node in shapes or part_of(node) == "segmentation")
     colour_shapes(case, shapes, look.colouring, look.model)
-    if look.representation in BOXES:
+    if case.is_change:
+        overlay = case.part(EARLIER_VISIT)
+    elif look.representation in BOXES:
         overlay = box_overlay(case, look.representation)
     elif look.colouring == "Deviation":  # saliency has the same colours, on another scale
         overlay = None
