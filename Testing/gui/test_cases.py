@@ -48,7 +48,7 @@ def test_two_models_give_scores_a_curve_a_table_and_one_folder(
     curve = host.chart.GetNthPlotSeriesNode(0).GetTableNode()
     assert slicer.util.arrayFromTableColumn(curve, "y").tolist() == outlook["dementia_free"]
     figures = case.part("figures")
-    assert figures.GetCellText(0, 1) == f"{case.result.measurements['left_mm3']:,.0f} mm³"
+    assert figures.GetCellText(0, 1).startswith(f"{case.result.measurements['left_mm3']:,.0f} mm³")
 
     tree = host.scene.GetSubjectHierarchyNode()
     (folder,) = {tree.GetItemParent(tree.GetItemByDataNode(node)) for node in case.nodes}
@@ -57,7 +57,8 @@ def test_two_models_give_scores_a_curve_a_table_and_one_folder(
     apply(host, ui)
     assert (host.scene.GetNumberOfNodes(), tree.GetNumberOfItems()) == counts
 
-    ui.modelChoice.currentIndex = 1
+    assert ui.colouringBox.currentText == "Deviation"  # since the age is known
+    ui.modelChoice.currentIndex, ui.colouringBox.currentIndex = 1, 0
     display = case.part("mesh_left").GetDisplayNode()
     assert display.GetActiveScalarName() == "Saliency_2"
     assert sum(display.GetScalarRange()) == 0

@@ -80,7 +80,8 @@ def load_result(folder: Path, scan: Node) -> Case:
         if "chart" in result.norms and result.measurements.get(f"{side}_mm3"):
             _add_percentile_chart(case, result, side)
     for key in ("age", "sex"):  # so that the next Apply knows what a table or a header told
-        if key in result.person and not input_of(scan, key, ""):
+        typed = input_of(scan, key, "") or input_of(scan, "covariates", "")
+        if key in result.person and not typed:
             set_input(scan, key, str(result.person[key]))
     return case
 
