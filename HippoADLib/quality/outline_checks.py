@@ -9,6 +9,7 @@ from HippoADLib.imaging.image import transform_points
 from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.template import to_left
 from HippoADLib.quality.check import Finding
+from HippoADLib.quality.region_checks import true_slice_mm
 from HippoADLib.quality.scan_checks import template_coverage
 from HippoADLib.segmentation.first import filled
 from HippoADLib.segmentation.outline import Outline
@@ -18,6 +19,9 @@ from HippoADLib.surfaces.template_mesh import load_template_mesh
 SURE_MARGIN = 0.3
 # An outline that comes closer than this to the edge of the scan may go on beyond it.
 BORDER_MM = 1.5
+# Large voxels raise the estimated error as motion does, but leave the volume right. Good scans of
+# 2 mm reach 0.51 mm.
+THIN_SLICE_MM, ERROR_PER_SLICE_MM = 1.3, 0.17
 
 
 def is_whole(scan: RegisteredScan, outline: Outline) -> bool:
@@ -34,6 +38,9 @@ def outline_checks(scan: RegisteredScan, outline: Outline) -> Iterator[Finding]:
     if scan.aligned and not is_whole(scan, outline):
         return
     yield Finding("uncut", _uncut(scan, outline), side)
+    if outline.certainty and outline.certainty.error_mm is not None:
+        allowed_mm = ERROR_PER_SLICE_MM * max(true_slice_mm(scan) - THIN_SLICE_MM, 0)
+        yield Finding("error_mm", outline.certainty.error_mm - allowed_mm, side)
     yield from shape_checks(
         outline, outline.template_mm3 / scan.registration.head_size_factor, remedy
     )

@@ -26,18 +26,23 @@ COARSE_DETAIL_MM, FAINTEST_DETAIL = 8.0, 0.04
 
 
 def region_checks(scan: RegisteredScan) -> Iterator[Finding]:
-    scanned = _tissue_points()[scan.field_of_view.contains(_tissue_points())]
-    points = transform_points(scan.template_to_scan, scanned)
-    values = sample(scan.image, points, order=0)
-    region = scan.image.cropped(scan.image.grid.window_around(points, margin=1))
+    scanned, region = _region(scan)
+    values = sample(scan.image, transform_points(scan.template_to_scan, scanned), order=0)
     white = float(np.percentile(values, 75)) + 1e-6
     blank = (values == 0) | _in_void(scan, scanned, white)
     yield Finding("blank_share", 1.0 if _has_lost_slice(region) else float(blank.mean()))
     yield Finding("saturated_share", float(np.mean(values > NEARLY_BRIGHTEST)))
     yield Finding("t1_contrast", _t1_contrast(scan))
-    yield Finding("slice_mm", _true_slice_mm(region))
+    yield Finding("slice_mm", true_slice_mm(scan))
     yield Finding("sharpness_balance", _sharpness_balance(region))
     yield Finding("noise", _noise(region) / white)
+
+
+def _region(scan: RegisteredScan) -> tuple[Array, Image]:
+    """The tissue points that were scanned, and the scan's own voxels around them."""
+    scanned = _tissue_points()[scan.field_of_view.contains(_tissue_points())]
+    points = transform_points(scan.template_to_scan, scanned)
+    return scanned, scan.image.cropped(scan.image.grid.window_around(points, margin=1))
 
 
 def _in_void(scan: RegisteredScan, points: Array, white: float) -> Array:
@@ -60,11 +65,12 @@ def _t1_contrast(scan: RegisteredScan) -> float:
     return float(np.median(values[white]) / (np.median(values[grey]) + 1e-6))
 
 
-def _true_slice_mm(image: Image) -> float:
+def true_slice_mm(scan: RegisteredScan) -> float:
     """The length of an axis over the number of its slices that differ, on the worst axis.
 
     However thick slices are interpolated, the new ones are only mixtures of them.
     """
+    _, image = _region(scan)
     thickness_mm = [float(image.grid.spacing_mm.max())]
     for axis, length_mm in enumerate(image.grid.spacing_mm * image.data.shape):
         if length_mm >= 2 * COARSE_DETAIL_MM:

@@ -54,4 +54,4 @@ def test_a_running_study_can_go_on_with_the_first_segmenter(tmp_path):
 
 
 def test_the_bundled_model_gives_its_score(predicted):
-    assert read_result(predicted).score == pytest.approx(0.1394, abs=2e-4)
+    assert read_result(predicted).score == pytest.approx(0.0999, abs=2e-4)

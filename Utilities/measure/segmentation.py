@@ -1,11 +1,12 @@
 """Each segmenter against hand-drawn labels, on rescans, over age, and on dementia.
 
-Usage: python -m Utilities.measure.segmentation DATA [manual] [ageing] [slabs]
+Usage: python -m Utilities.measure.segmentation DATA [manual] [errors] [ageing] [slabs]
 """
 
 import csv
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,9 @@ from HippoADLib.representations.boxes import volume
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.representations.subject import Subject
 from HippoADLib.segmentation.outline import LABELS
+from HippoADLib.segmentation.segmenter import segment_hippocampi
 from Utilities.measure.manual_set import ManualScan, dice, manual_scans
+from Utilities.segmenter import spoiling
 from Utilities.train_bundled_model import SLAB_BOX
 
 OLD_YEARS, YOUNG_YEARS = 60, 45
@@ -47,6 +50,19 @@ def measure_manual(data: Path) -> None:
             f"Estimated error against 1 - Dice: r = {_r(errors, -overlaps):.2f}",
             sep="\n  ",
         )
+
+
+def measure_errors(data: Path) -> None:
+    """With each scan of `manual` shaken by another amount, from none to 1.5 mm."""
+    scans, random, found = manual_scans(data), np.random.default_rng(0), []
+    for scan, spread_mm in zip(scans, np.linspace(0, 1.5, len(scans)), strict=True):
+        subject = load_subject(Entry(scan.id, scan.t1))
+        shaken = replace(
+            subject.scan, image=spoiling.shaken(subject.scan.image, 1, spread_mm, random)
+        )
+        found.append(_against(scan, replace(subject, segmentation=segment_hippocampi(shaken))))
+    overlaps, _, errors = np.transpose(found, (1, 0, 2))
+    print(f"Estimated error against 1 - Dice, with motion: r = {_r(errors, -overlaps):.2f}")
 
 
 def measure_ageing(data: Path) -> None:
@@ -113,6 +129,11 @@ def _table(path: Path) -> Sequence[dict[str, str]]:
 
 
 if __name__ == "__main__":
-    parts = {"manual": measure_manual, "ageing": measure_ageing, "slabs": measure_slabs}
+    parts = {
+        "manual": measure_manual,
+        "errors": measure_errors,
+        "ageing": measure_ageing,
+        "slabs": measure_slabs,
+    }
     for part in sys.argv[2:] or parts:
         parts[part](Path(sys.argv[1]))
