@@ -17,7 +17,7 @@ from HippoADLib.longitudinal.linear_model import (
 from HippoADLib.longitudinal.region import Region
 
 # In voxels. Less lets an earlier interpolation pass for loss, and more makes rescans differ more.
-SMOOTHING = 0.55
+SMOOTHING = 0.6
 MAX_ROUNDS = 8
 # A round that moves the hippocampus by less than this, on average, is the last.
 SETTLED_MM = 0.02

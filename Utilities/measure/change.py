@@ -1,0 +1,156 @@
+"""The figures of docs/change.md: real rescans, planted losses and spoiled copies.
+
+python -m Utilities.measure.change DATA rescans|planted|coarse|spoiled
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from HippoADLib.cohort.entry import Entry
+from HippoADLib.errors import RefusalError
+from HippoADLib.execution.threads import one_thread
+from HippoADLib.imaging.image import Array, Image, scale_and_shift
+from HippoADLib.imaging.reading import read_image
+from HippoADLib.imaging.resampling import smooth
+from HippoADLib.imaging.template import SIDES, Side
+from HippoADLib.imaging.writing import write_nifti
+from HippoADLib.longitudinal.likeness import objection, traits_of
+from HippoADLib.longitudinal.measurement import measure_change
+from HippoADLib.longitudinal.noise import noise_limit_percent
+from HippoADLib.longitudinal.volumes import percent_change
+from HippoADLib.pipeline.examination import load_subject
+from HippoADLib.representations.subject import Subject
+from Utilities.measure.manual_set import manual_scans
+from Utilities.planting import KINDS, later_visit, plant
+from Utilities.segmenter import spoiling
+
+LOSSES = (0.02, 0.035, 0.05)
+COARSE_PEOPLE = 8
+
+
+def measured(name: str, first: Subject, last: Subject) -> list[float]:
+    """Each side's change. The line that is printed has all that a refusal rests on, too."""
+    a, b = traits_of(first), traits_of(last)
+    change, why = measure_change([first, last]), objection(a, b)
+    percents = [percent_change(*side.mm3) for side in change.sides.values()]
+    limits = [noise_limit_percent(s.mismatches, s.voxel_mm) for s in change.sides.values()]
+    subtracted = [percent_change(_mm3(first, side), _mm3(last, side)) for side in change.sides]
+    print(
+        f"{name:26} {np.round(percents, 2)} limits {np.round(limits, 1)} subtracted",
+        f"{np.round(subtracted, 1)} mismatch {change.mismatches[0]:.3f} contrast",
+        f"{b.contrast / a.contrast:.2f} sharpness {b.sharpness / a.sharpness:.2f}",
+        f"drift {change.drift_percent or 0:.2f}",
+        "REFUSED" if why else "",
+        flush=True,
+    )
+    return percents
+
+
+def rescans(data: Path) -> None:
+    slabs = [
+        (again.with_name(again.name.replace("MR2", "MR1")), again)
+        for again in sorted((data / "oasis_slabs/images").glob("*_MR2.nii.gz"))
+    ]
+    scans = {scan.id: scan for scan in manual_scans(data)}
+    whole = [(scans[scan.rescan_of].t1, scan.t1) for scan in scans.values() if scan.rescan_of]
+    for name, pairs in (("slabs", slabs), ("whole", whole)):
+        found = [
+            measured(pair[0].name, *(_subject(path, name == "slabs") for path in pair))
+            for pair in pairs
+        ]
+        _summarise(name, np.ravel(found))
+
+
+def planted(data: Path) -> None:
+    """The losses are planted in the labels that were drawn by hand."""
+    scans = [scan for scan in manual_scans(data) if not scan.rescan_of]
+    masks = [scan.mask(side) for scan, side in zip(scans, cycle(SIDES))]
+    _plant_in([scan.t1 for scan in scans], masks, cycle(KINDS[:4]))
+    _plant_in([scan.t1 for scan in scans[:4]], masks, cycle(KINDS[4:]))
+
+
+def coarse(data: Path) -> None:
+    paths = sorted((data / "ixi/scans").iterdir())[-COARSE_PEOPLE:]
+    masks = [
+        subject.outline(side).share.moved(subject.scan.template_to_scan)
+        for subject, side in zip(map(_subject, paths), cycle(SIDES))
+    ]
+    _plant_in(paths, masks, cycle(KINDS[:4]))
+
+
+def spoiled(data: Path) -> None:
+    """Copies with no change, turned and then spoiled. Grey matter is near 1."""
+    random, path = np.random.default_rng(0), data / "freesurfer/sub-0002/mri/orig.mgz"
+    first, scan = _subject(path), read_image(path)
+    label = first.outline("left").share.moved(first.scan.template_to_scan)
+    copy = later_visit(scan, plant(scan, label, "wide", 0.0), random, order=3)
+    copy = copy.with_data(copy.data / np.percentile(copy.data[copy.data > 0], 75))
+    ramp = np.linspace(0.7, 1.3, len(copy.data), dtype=np.float32)[:, None, None]
+    spoilers: dict[str, Callable[[], Image]] = {
+        "bias of 30%": lambda: copy.with_data(copy.data * ramp),
+        "scale 1% larger": lambda: copy.moved(scale_and_shift(1.01)),
+        "noise 0.03": lambda: spoiling.noisy(copy, 0.03, random),
+        "noise 0.06": lambda: spoiling.noisy(copy, 0.06, random),
+        "noise 0.12": lambda: spoiling.noisy(copy, 0.12, random),
+        "blur 0.6 mm": lambda: smooth(copy, 0.6),
+        "blur 1 mm": lambda: smooth(copy, 1.0),
+        "gamma 0.8": lambda: copy.with_data(copy.data**0.8),
+        "gamma 1.6": lambda: copy.with_data(copy.data**1.6),
+        "motion 0.4 mm": lambda: spoiling.shaken(copy, 2, 0.4, random),
+        "voxels of 1.3 mm": lambda: spoiling.coarser(copy, 1.3),
+        "voxels of 2 mm": lambda: spoiling.coarser(copy, 2.0),
+    }
+    for name, spoil in spoilers.items():
+        try:
+            measured(name, first, _examined(spoil()))
+        except RefusalError as refusal:
+            print(f"{name:26} refused by itself: {refusal.cause}")
+
+
+def _plant_in(paths: list[Path], masks: list[Image], kinds: Iterator[str]) -> None:
+    """In the left and the right in turn. Every second pair of them gets noise of 1.5% too."""
+    random, errors = np.random.default_rng(0), []
+    for index, (path, mask, kind, loss) in enumerate(zip(paths, masks, kinds, cycle(LOSSES))):
+        scan, noise = read_image(path), 0.015 if index % 8 >= 4 else 0.0
+        change = plant(scan, mask.with_data(mask.data.astype(np.float32)), kind, loss)
+        truth = percent_change(1, change.remaining)
+        later = _examined(later_visit(scan, change, random, noise))
+        found = measured(f"{kind} {SIDES[index % 2]} {truth:.2f} {noise}", _subject(path), later)
+        errors.append((found[index % 2] - truth, found[1 - index % 2]))
+    for name, own in zip(("error", "other side"), np.transpose(errors), strict=True):
+        _summarise(name, own)
+
+
+def _subject(path: Path, aligned: bool = False) -> Subject:
+    return load_subject(Entry(path.name, path, aligned=aligned))
+
+
+def _examined(image: Image) -> Subject:
+    with TemporaryDirectory() as folder:
+        write_nifti(image.with_data(image.data.astype(np.float32)), path := Path(folder, "t1.nii"))
+        return _subject(path)
+
+
+def _mm3(subject: Subject, side: Side) -> float:
+    return subject.outline(side).template_mm3 / subject.scan.registration.head_size_factor
+
+
+def _summarise(name: str, points: Array) -> None:
+    sizes = np.abs(points)
+    print(
+        f"{name}: mean {points.mean():.2f}, mean size {sizes.mean():.2f}, root mean square",
+        f"{np.sqrt(np.mean(sizes**2)):.2f}, largest {sizes.max():.2f},",
+        f"within 0.5: {np.sum(sizes <= 0.5)} of {len(sizes)}",
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (rescans, planted, coarse, spoiled)}
+    with one_thread():
+        for part_name in sys.argv[2:]:
+            parts[part_name](Path(sys.argv[1]))
