@@ -70,7 +70,7 @@ def _visits(add: Add) -> None:
         help="a table with a row for each visit, a BIDS or ADNI folder, or one person's scans")
     add("--interval", **_checked("interval", metavar="YEARS"),
         help="from the first of two scans to the second")
-    _images(add)
+    _finding(add)
 
 
 def _segmenter(add: Add) -> None:
@@ -117,19 +117,19 @@ def _baseline(add: Add) -> None:
         help="what a box's saliency is measured from (default: the controls' mean)")
 
 
-def _images(add: Add) -> None:
+def _finding(add: Add) -> None:
     add("--images", type=Path, metavar="DIR",
         help="where to find the scans by ID, if the table names none (default: beside it)")
+    add("--reviews", type=Path, metavar="DIR",
+        help="a reviewed batch of these scans (default: any that is beside the table)")
 
 
 def _cohort(add: Add) -> None:
     add("cohort", type=Path, metavar="COHORT",
         help="a .csv, .tsv or .xlsx table, plain or from ADNI, AIBL or OASIS, or a BIDS data set")
-    _images(add)
+    _finding(add)
     add("--mci", **_checked("mci", choices.MCI),
         help="what MCI counts as in a diagnosis study")
-    add("--reviews", type=Path, metavar="DIR",
-        help="a reviewed batch of these scans (default: any that is beside the table)")
     add("--cache", type=Path, metavar="DIR",
         help="for representations and checkpoints; runs can share one (default: in the output)")
 

@@ -49,11 +49,11 @@ def _update(given: Namespace, options: Options, printer: TextPrinter) -> bool:
 
 
 def _change(given: Namespace, options: Options, printer: TextPrinter) -> bool:
+    from HippoADLib.cohort.selection import Selection
     from HippoADLib.workflows.change import change
 
-    results = change(
-        given.cohort, given.out, options, given.interval, given.images, listener=printer
-    )
+    selection = Selection(given.images, reviews=given.reviews)
+    results = change(given.cohort, given.out, options, given.interval, selection, listener=printer)
     return printer.changes(results, given.out)
 
 

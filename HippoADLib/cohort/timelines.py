@@ -16,19 +16,24 @@ from HippoADLib.cohort.folders import find_scans, name_of
 from HippoADLib.cohort.inputs import entry_of, image_of
 from HippoADLib.cohort.matching import MAX_DAYS_FROM_VISIT, scans_by_id
 from HippoADLib.cohort.people import MAX_VISITS, people_of, study_person
+from HippoADLib.cohort.reviews import Reviewed, as_reviewed, reviewed_scans
 from HippoADLib.cohort.scan_visits import day_of, session_of
+from HippoADLib.cohort.selection import Selection
 from HippoADLib.cohort.sessions import session_month
 from HippoADLib.cohort.table import Row, Table
 from HippoADLib.errors import UnreadableError
+from HippoADLib.results.review import COLUMN as REVIEW
+from HippoADLib.results.review import is_rejected
 
 
 @dataclass(frozen=True)
 class Scan:
-    """`doubt` says why a date that was given could not be read."""
+    """`doubt` says why a date that was given could not be read. A review may have `rejected` it."""
 
     entry: Entry
     clocks: Clocks = field(default_factory=dict)
     doubt: str = ""
+    rejected: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,8 +44,9 @@ class Timeline:
     scans: Sequence[Scan]
 
 
-def read_timelines(path: Path, images: Path | None = None) -> list[Timeline]:
-    """`path` is a table or a folder. `images` is searched by ID where a table names no scans."""
+def read_timelines(path: Path, selection: Selection = Selection()) -> list[Timeline]:
+    """`path` is a table or a folder."""
+    images = selection.images
     if images and not images.is_dir():
         raise UnreadableError("no such folder", "Check the path", images)
     if path.is_dir():
@@ -53,7 +59,14 @@ def read_timelines(path: Path, images: Path | None = None) -> list[Timeline]:
     if not any(timeline.scans for timeline in found):
         remedy = "Name the scans in a column image, or their folder with --images"
         raise UnreadableError("no scan was found", remedy, path)
-    return found
+    reviewed = reviewed_scans(path / PARTICIPANTS if path.is_dir() else path, selection.reviews)
+    return [replace(each, scans=[_as_reviewed(s, reviewed) for s in each.scans]) for each in found]
+
+
+def _as_reviewed(scan: Scan, reviewed: Reviewed) -> Scan:
+    rejected = is_rejected(scan.entry.columns.get(REVIEW, ""))
+    entry = None if rejected else as_reviewed(scan.entry, reviewed)
+    return replace(scan, entry=entry) if entry else replace(scan, rejected=True)
 
 
 def _in_rows(table: Table) -> list[Timeline]:

@@ -16,6 +16,7 @@ from HippoADLib.imaging.resampling import resample, upright_grid
 REACH_MM = 12.0
 # For the filters that look beyond a compared voxel.
 MARGIN_MM = 3.0
+MASK_MARGIN_MM = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +85,22 @@ def region_of(images: Sequence[Image], outline: Image, scanned: Array, whole: bo
         share = _continued(share, scanned, cut_axis)
     apart_mm = ndimage.distance_transform_edt(share < 0.5)
     compared = (apart_mm < REACH_MM) & ndimage.minimum_filter(scanned, 3)
+    compared &= ~_near_blank(images, outline.grid)
     sampled = (apart_mm < REACH_MM + MARGIN_MM) & ndimage.maximum_filter(scanned, 5)
     views = [View.of(image) for image in images]
     return Region(outline.grid, views, share, scanned, compared, sampled, cut_axis)
+
+
+def _near_blank(images: Sequence[Image], grid: Grid) -> Array:
+    """The edge of a brain mask is the sharpest in a stripped scan, and is drawn anew each time."""
+    blanks = (image.with_data(_solid_zeros(image.data)) for image in images)
+    blank = np.any([resample(each, grid, order=0, extend=True).data for each in blanks], axis=0)
+    return np.asarray(ndimage.maximum_filter(blank, 2 * MASK_MARGIN_MM + 1))
+
+
+def _solid_zeros(values: Array) -> Array:
+    """Without the single ones that noise leaves in fluid."""
+    return np.asarray(ndimage.maximum_filter(values, 3) <= 0, np.uint8)
 
 
 def _corrected(scan: RegisteredScan, grid: Grid) -> Image:

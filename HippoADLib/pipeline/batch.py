@@ -119,7 +119,10 @@ def _settle_earlier(job: ScanJob, result: Result, listener: Listener) -> None:
 
 
 def _row_for(job: ScanJob, result: Result) -> Result:
-    if earlier := job.standing(result):
-        remark = f"This is an earlier result, since the latest run gave none: {result.message}"
-        return replace(earlier, message=f"{earlier.message} {remark}".strip())
-    return result
+    earlier = job.standing(result)
+    return kept_despite(earlier, result) if earlier else result
+
+
+def kept_despite(earlier: Result, latest: Result) -> Result:
+    remark = f"This is an earlier result, since the latest run gave none: {latest.message}"
+    return replace(earlier, message=f"{earlier.message} {remark}".strip())

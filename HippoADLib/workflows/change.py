@@ -7,14 +7,16 @@ from pathlib import Path
 
 from HippoADLib.cohort.clocks import path_clocks
 from HippoADLib.cohort.inputs import list_scans
+from HippoADLib.cohort.selection import Selection
 from HippoADLib.cohort.timelines import Scan, Timeline, read_timelines
 from HippoADLib.errors import UsageError
 from HippoADLib.execution.listener import SILENT, Listener
 from HippoADLib.pipeline.change.batch import run_changes
+from HippoADLib.pipeline.planning import with_stated_source
 from HippoADLib.results.result import Result
 from HippoADLib.workflows.inputs import compute_of, norms_of, with_options
 from HippoADLib.workflows.options import AnyPath, Options
-from HippoADLib.workflows.validation import checked
+from HippoADLib.workflows.validation import checked, validated
 
 
 def change(
@@ -22,7 +24,7 @@ def change(
     out: AnyPath,
     options: Options = Options(),
     interval: float | None = None,
-    images: AnyPath | None = None,
+    selection: Selection = Selection(),
     *,
     listener: Listener = SILENT,
 ) -> list[Result]:
@@ -37,7 +39,7 @@ def change(
     if len(paths) == 1:
         if options.covariates:
             raise UsageError("covariates are one person's", "Give the table columns age and sex")
-        found = read_timelines(paths[0], Path(images) if images else None)
+        found = read_timelines(paths[0], validated(selection))
     else:
         found = [_of_one_person(paths, interval)]
     timelines = [_with_options(timeline, options) for timeline in found]
@@ -61,8 +63,9 @@ def _of_one_person(paths: Sequence[Path], interval: float | None) -> Timeline:
 
 def _with_options(timeline: Timeline, options: Options) -> Timeline:
     earlier, last = replace(options, covariates={}), timeline.scans[-1:]
+    entries = (with_options(s.entry, options if s in last else earlier) for s in timeline.scans)
     scans = [
-        replace(scan, entry=with_options(scan.entry, options if scan in last else earlier))
-        for scan in timeline.scans
+        replace(scan, entry=with_stated_source(entry))
+        for scan, entry in zip(timeline.scans, entries, strict=True)
     ]
     return replace(timeline, scans=scans)

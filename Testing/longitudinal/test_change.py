@@ -129,3 +129,12 @@ def test_a_second_run_adds_to_the_table_and_measures_nobody_again(cohort):
     written = stored.stat().st_mtime_ns
     assert run(folder, *lines[:3]) == (0, before)
     assert stored.stat().st_mtime_ns == written
+
+
+def test_scans_that_are_out_of_reach_cost_no_earlier_result(cohort):
+    folder, _, before = cohort
+    lines = ("id,image,date", "backward,gone/a.nii,2020-01-01", "backward,gone/b.nii,2022-01-01")
+    status, rows = run(folder, *lines)
+    assert (status, rows["backward"]["left_percent"]) == (1, before["backward"]["left_percent"])
+    assert "earlier result" in rows["backward"]["message"]
+    assert run(folder, "id,image", "alone,gone.nii")[1]["backward"] == before["backward"]

@@ -79,3 +79,9 @@ def test_an_adni_download_is_dated_by_its_folders_with_or_without_a_table(tmp_pa
     )
     (tmp_path / "ADNIMERGE.csv").write_text("\n".join(["RID,PTID,VISCODE,EXAMDATE,DX", *rows]))
     assert years_in(tmp_path / "ADNIMERGE.csv") == expected
+
+
+def test_a_scan_that_a_review_rejected_is_marked(tmp_path):
+    (tmp_path / "visits.csv").write_text("id,image,review\np,a.nii,accepted\np,b.nii,rejected")
+    (timeline,) = read_timelines(tmp_path / "visits.csv")
+    assert [scan.rejected for scan in timeline.scans] == [False, True]

@@ -16,7 +16,7 @@ from HippoADLib.errors import RefusalError
 from HippoADLib.execution.threads import one_thread
 from HippoADLib.imaging.image import Array, Image, scale_and_shift
 from HippoADLib.imaging.reading import read_image
-from HippoADLib.imaging.resampling import smooth
+from HippoADLib.imaging.resampling import resample, smooth
 from HippoADLib.imaging.template import SIDES, Side
 from HippoADLib.imaging.writing import write_nifti
 from HippoADLib.longitudinal.likeness import objection, traits_of
@@ -39,11 +39,13 @@ def measured(name: str, first: Subject, last: Subject) -> list[float]:
     change, why = measure_change([first, last]), objection(a, b)
     percents = [percent_change(*side.mm3) for side in change.sides.values()]
     limits = [noise_limit_percent(s.mismatches, s.voxel_mm) for s in change.sides.values()]
+    moved_mm = [np.diff(s.shape.outward_mm, axis=0) for s in change.sides.values() if s.shape]
     subtracted = [percent_change(_mm3(first, side), _mm3(last, side)) for side in change.sides]
     print(
         f"{name:26} {np.round(percents, 2)} limits {np.round(limits, 1)} subtracted",
         f"{np.round(subtracted, 1)} mismatch {change.mismatches[0]:.3f} contrast",
         f"{b.contrast / a.contrast:.2f} sharpness {b.sharpness / a.sharpness:.2f}",
+        f"map {np.percentile(np.abs(moved_mm), 95):.2f}" if moved_mm else "",
         f"drift {change.drift_percent or 0:.2f}",
         "REFUSED" if why else "",
         flush=True,
@@ -89,14 +91,15 @@ def spoiled(data: Path) -> None:
     first, scan = _subject(path), read_image(path)
     label = first.outline("left").share.moved(first.scan.template_to_scan)
     copy = later_visit(scan, plant(scan, label, "wide", 0.0), random, order=3)
-    copy = copy.with_data(copy.data / np.percentile(copy.data[copy.data > 0], 75))
+    near = resample(label, copy.grid).data > 0.5
+    copy = copy.with_data(copy.data / np.median(copy.data[near]))
     ramp = np.linspace(0.7, 1.3, len(copy.data), dtype=np.float32)[:, None, None]
     spoilers: dict[str, Callable[[], Image]] = {
         "bias of 30%": lambda: copy.with_data(copy.data * ramp),
         "scale 1% larger": lambda: copy.moved(scale_and_shift(1.01)),
         "noise 0.03": lambda: spoiling.noisy(copy, 0.03, random),
         "noise 0.06": lambda: spoiling.noisy(copy, 0.06, random),
-        "noise 0.12": lambda: spoiling.noisy(copy, 0.12, random),
+        "noise 0.1": lambda: spoiling.noisy(copy, 0.1, random),
         "blur 0.6 mm": lambda: smooth(copy, 0.6),
         "blur 1 mm": lambda: smooth(copy, 1.0),
         "gamma 0.8": lambda: copy.with_data(copy.data**0.8),

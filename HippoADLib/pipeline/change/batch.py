@@ -14,7 +14,7 @@ from HippoADLib.execution.keys import key_of, versions
 from HippoADLib.execution.listener import SILENT, Listener, Progress
 from HippoADLib.execution.output_folder import claimed
 from HippoADLib.execution.workers import Compute, Workers, worker_died
-from HippoADLib.pipeline.batch import MAX_DEFAULT_JOBS
+from HippoADLib.pipeline.batch import MAX_DEFAULT_JOBS, kept_despite
 from HippoADLib.pipeline.failures import explained
 from HippoADLib.pipeline.keys import subject_keys
 from HippoADLib.pipeline.request import scan_device
@@ -44,6 +44,12 @@ class PersonJob:
         earlier = stored_result(self.folder)
         stands = earlier and earlier.status != "failed" and earlier.keys == self.keys
         return earlier if earlier and stands and not changed_files(self.folder, earlier) else None
+
+    def standing(self) -> Result | None:
+        """The earlier figures, unless a scan is known to have changed since."""
+        earlier = stored_result(self.folder)
+        same = earlier and self.keys.get("scan") in (None, earlier.keys.get("scan"))
+        return earlier if earlier and same and earlier.status == "ok" else None
 
     def blank(self) -> Result:
         person, scans = self.timeline.person, self.timeline.scans
@@ -88,7 +94,8 @@ def run_changes(
         if aside.exists():
             listener.note(f"The results that this run replaced are now in {aside}")
         own = set(ids)
-        everyone = [*(each for each in read_changes(folder) if each.id not in own), *results]
+        everyone = [each for each in read_changes(folder) if each.id not in own]
+        everyone += map(_row_for, jobs, results)
         contents = (render("change_sheet.html", results=everyone), change_table(everyone))
         write_summaries(folder, dict(zip(SUMMARIES, contents, strict=True)))
     return results
@@ -97,7 +104,8 @@ def run_changes(
 def _keys(timeline: Timeline, norms: Path, device: str) -> dict[str, str]:
     scans = [subject_keys(scan.entry, device) for scan in timeline.scans]
     told = key_of(timeline, files.digest(norms))
-    return {"scan": key_of([each.get("scan") for each in scans]), "change": key_of(scans, told)}
+    keys = {"change": key_of(scans, told)}
+    return keys | {"scan": key_of([each["scan"] for each in scans])} if all(scans) else keys
 
 
 def _run_jobs(jobs: Sequence[PersonJob], workers: Workers, listener: Listener) -> list[Result]:
@@ -112,12 +120,25 @@ def _run_jobs(jobs: Sequence[PersonJob], workers: Workers, listener: Listener) -
         if answer is None and len(jobs) > 1:
             listener.step("Measuring the people", len(results) / len(jobs))
         result = answer or next(answers) or job.failed(worker_died())
-        if not result.files:  # its job broke off, and wrote nothing
-            with draft_folder(job.folder.parent) as draft:
-                result = job.publish(result, draft)
+        if answer is None and result.status != "ok":
+            result = _without_figures(job, result, listener)
         results.append(result)
         listener.change(result)
     return results
+
+
+def _without_figures(job: PersonJob, result: Result, listener: Listener) -> Result:
+    """A drive that is not mounted, or a worker that died, costs no earlier result."""
+    if result.status == "failed" and job.standing():
+        listener.note(f"{result.name} keeps the earlier result.")
+        return result
+    with draft_folder(job.folder.parent) as draft:
+        return job.publish(result, draft)
+
+
+def _row_for(job: PersonJob, result: Result) -> Result:
+    earlier = job.standing() if result.status == "failed" else None
+    return kept_despite(earlier, result) if earlier else result
 
 
 def _run_job(job: PersonJob, progress: Progress = SILENT.step) -> Result:

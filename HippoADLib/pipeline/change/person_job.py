@@ -19,7 +19,7 @@ from HippoADLib.statistics.norms_file import load_norms
 
 
 def run_job(job: PersonJob, progress: Progress) -> Result:
-    """Never raises, so that one person does not stop a batch."""
+    """Never raises, so that one person does not stop a batch. Only an "ok" result is written."""
     try:
         with one_thread():
             return _run(job, progress)
@@ -29,31 +29,24 @@ def run_job(job: PersonJob, progress: Progress) -> Result:
 
 def _run(job: PersonJob, progress: Progress) -> Result:
     course = follow(job.timeline.scans, job.device, progress)
+    if not (change := course.change):
+        message = " ".join(dict.fromkeys(map(str, course.left_out)))
+        refused = all(isinstance(why, RefusalError) for why in course.left_out)
+        return replace(job.blank(), status="refused" if refused else "failed", message=message)
     progress("Writing the result", 0.85)
+    person = _person(course)
+    result = replace(
+        job.blank(),
+        message=" ".join(remarks(course, change)),
+        measurements=change_figures(change, course.years),
+        change=change_record(course, change) | {"limit_mm": map_limit_mm(change)},
+        person=person,
+        norms=_norms(course, person, job.norms),
+        columns=dict(course.visits[0].entry.columns),
+    )
     with draft_folder(job.folder.parent) as draft:
-        if not (change := course.change):
-            return job.publish(_without_change(job, course), draft)
         write_change(course, change, draft)
-        person = _person(course)
-        result = replace(
-            job.blank(),
-            message=" ".join(remarks(course, change)),
-            measurements=change_figures(change, course.years),
-            change=change_record(course, change) | {"limit_mm": map_limit_mm(change)},
-            person=person,
-            norms=_norms(course, person, job.norms),
-            columns=dict(course.visits[0].entry.columns),
-        )
         return job.publish(result, draft)
-
-
-def _without_change(job: PersonJob, course: Course) -> Result:
-    """A cause that several scans share is said once."""
-    causes = {why.cause: str(why) for why in reversed(course.left_out)}
-    message = " ".join(reversed(causes.values()))
-    if all(isinstance(why, RefusalError) for why in course.left_out):
-        return replace(job.blank(), status="refused", message=message)
-    return replace(job.blank(), status="failed", message=message)
 
 
 def _person(course: Course) -> dict[str, Any]:

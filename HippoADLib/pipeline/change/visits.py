@@ -8,6 +8,7 @@ import numpy as np
 from HippoADLib.catalogue.choices import MAX_INTERVAL_YEARS
 from HippoADLib.cohort.clocks import Clocks, best_clock, year_of
 from HippoADLib.cohort.entry import Entry
+from HippoADLib.cohort.reviews import LEFT_OUT as REJECTED
 from HippoADLib.cohort.timelines import Scan
 from HippoADLib.errors import HippoADError, RefusalError
 from HippoADLib.execution.listener import Progress
@@ -65,6 +66,8 @@ def follow(scans: Sequence[Scan], device: str, progress: Progress) -> Course:
     visits = sorted((v for v in visits if clock in v.clocks), key=lambda v: v.clocks[clock])
 
     odd = odd_ones([traits_of(visit.subject) for visit in visits])
+    if len(odd) == len(visits):  # no scan is more at fault than another
+        return Course([*left_out, *odd.values()])
     left_out += [_about(visits[index].entry, why) for index, why in odd.items()]
     visits = [visit for index, visit in enumerate(visits) if index not in odd]
     progress("Measuring the change", 0.5)
@@ -74,10 +77,13 @@ def follow(scans: Sequence[Scan], device: str, progress: Progress) -> Course:
 def _examined(
     scans: Sequence[Scan], device: str, progress: Progress
 ) -> tuple[list[Visit], list[HippoADError]]:
-    visits, left_out = [], []
+    visits = []
+    left_out: list[HippoADError] = []
     for done, scan in enumerate(scans):
         progress("Outlining the visits", 0.05 + 0.45 * done / len(scans))
         try:
+            if scan.rejected:
+                raise RefusalError(f"the scan was {REJECTED}", "Take the verdict back to use it")
             subject = examine(scan.entry, device).accepted()
         except RefusalError as refusal:
             left_out.append(_about(scan.entry, refusal))
