@@ -14,6 +14,7 @@ from HippoADLib.longitudinal.linear_model import (
     blurred,
     gradient,
 )
+from HippoADLib.longitudinal.noise import noise_limit_percent, uneven_share
 from HippoADLib.longitudinal.region import Region
 
 # In voxels. Less lets an earlier interpolation pass for loss, and more makes rescans differ more.
@@ -35,12 +36,13 @@ class Deformation:
 
     `rims_mm` is how much deeper than in the mean a rim of fluid has replaced the outer layer.
     `mismatches` say how much would then still differ between two scans like this one, as a share
-    of the intensity.
+    of the intensity. `noise_percent` is the limit for the change from the first to the last.
     """
 
     shifts: Array
     rims_mm: Array
     mismatches: Array
+    noise_percent: float
 
 
 def deform(region: Region) -> Deformation:
@@ -67,7 +69,9 @@ def deform(region: Region) -> Deformation:
             break
     rims_mm, rim_shift = _rims(model, mean, residuals)
     mismatches = np.sqrt(np.mean(residuals**2, 1) * 2 * count / (count - 1)) / LEVEL
-    return Deformation(shifts - np.multiply.outer(rims_mm, rim_shift), rims_mm, mismatches)
+    uneven = uneven_share(images[0], images[-1], region.compared)
+    limit = noise_limit_percent(mismatches, uneven, region.voxel_mm)
+    return Deformation(shifts - np.multiply.outer(rims_mm, rim_shift), rims_mm, mismatches, limit)
 
 
 def boundary_density(share: Array) -> Array:

@@ -1,7 +1,7 @@
 """Measuring both hippocampi at all of a person's visits at once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,8 +37,13 @@ class SideChange:
     outline: Image
     mm3: Array
     mismatches: Array
-    voxel_mm: float
+    noise_percent: float
     shape: Shape | None
+
+    def backward(self) -> "SideChange":
+        own = self.shape
+        shape = own and Shape(own.mesh, own.outward_mm[::-1], own.parts_mm3[::-1])
+        return replace(self, mm3=self.mm3[::-1], mismatches=self.mismatches[::-1], shape=shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +55,22 @@ class Change:
     drift_percent: float | None
     sides: Mapping[Side, SideChange]
 
+    def backward(self) -> "Change":
+        sides = {side: own.backward() for side, own in self.sides.items()}
+        return replace(self, poses=self.poses[::-1], sides=sides)
+
     @property
     def mismatches(self) -> Array:
         return np.asarray(np.mean([side.mismatches for side in self.sides.values()], axis=0))
 
 
 def measure_change(subjects: Sequence[Subject]) -> Change:
+    """The method treats the visits alike. For rounding to do so too, they run in one direction."""
+    first, last = (subjects[end].scan.image.data.mean() for end in (0, -1))
+    return _measure(subjects) if first <= last else _measure(subjects[::-1]).backward()
+
+
+def _measure(subjects: Sequence[Subject]) -> Change:
     sides = [side for side in SIDES if all(_holds(subject, side) for subject in subjects)]
     if not sides:
         raise RefusalError("neither hippocampus is whole in every scan", "Give whole-brain scans")
@@ -87,4 +102,4 @@ def _measure_side(
         parts = [part_shares(Image(own, as_left), mean.pose.vertices) * own.sum() for own in tissue]
         shape = Shape(mesh, outward_mm(region, deformation, mesh), np.array(parts))
     volumes = tissue.sum((1, 2, 3), dtype=float)
-    return SideChange(outline, volumes, deformation.mismatches, region.voxel_mm, shape)
+    return SideChange(outline, volumes, deformation.mismatches, deformation.noise_percent, shape)

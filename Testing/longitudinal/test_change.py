@@ -91,7 +91,7 @@ def test_a_rescan_is_within_the_noise_and_swapping_only_turns_the_sign(cohort):
     assert float(forward["years"]) == pytest.approx(2, abs=0.01)
     for column in ("left_percent", "right_percent"):
         assert 0 < abs(float(forward[column])) < 1.5
-        assert float(forward[column]) == pytest.approx(-float(backward[column]), abs=0.01)
+        assert float(forward[column]) == -float(backward[column])
 
 
 @pytest.mark.parametrize(
@@ -138,3 +138,15 @@ def test_scans_that_are_out_of_reach_cost_no_earlier_result(cohort):
     assert (status, rows["backward"]["left_percent"]) == (1, before["backward"]["left_percent"])
     assert "earlier result" in rows["backward"]["message"]
     assert run(folder, "id,image", "alone,gone.nii")[1]["backward"] == before["backward"]
+
+
+def test_noise_in_one_scan_alone_widens_the_limit_and_is_no_change(data, tmp_path):
+    path = data / "oasis_slabs/images/OAS1_0061_MR1.nii.gz"
+    slab = read_image(path)
+    noise = np.random.default_rng(0).normal(
+        0, 0.1 * np.median(slab.data[slab.data > 0]), slab.data.shape
+    )
+    noisy = saved(slab.with_data((slab.data + noise).clip(1) * (slab.data > 0)), tmp_path / "b.nii")
+    row = run(tmp_path, "id,image,visit", f"p,{path},bl", f"p,{noisy},m12")[1]["p"]
+    assert (row["status"], row["beyond_noise"]) == ("ok", "no")
+    assert float(row["left_noise_percent"]) > 2.5

@@ -18,6 +18,7 @@ from HippoADLib import resources
 from HippoADLib.errors import HippoADError
 from HippoADLib.execution.listener import Listener
 from HippoADLib.results.result import read_result
+from HippoADLib.workflows.change import change
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.segment import segment
@@ -185,3 +186,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(
     with pytest.raises(HippoADError, match="closed during the run"):
         segment(scans, tmp_path / "closed", options, listener=Killer(workers[0]))
     assert written(tmp_path / "closed")
+
+
+def test_a_cluster_gives_the_local_change(cluster, data, tmp_path):
+    pair = [data / f"oasis_slabs/images/OAS1_0061_MR{n}.nii.gz" for n in (1, 2)]
+    for name, address in (("here", ""), ("there", cluster[0])):
+        (result,) = change(pair, tmp_path / name, Options(aligned=True, scheduler=address), 1)
+        assert result.status == "ok"
+    assert (tmp_path / "here/change.csv").read_bytes() == (
+        tmp_path / "there/change.csv"
+    ).read_bytes()

@@ -16,12 +16,11 @@ from HippoADLib.errors import RefusalError
 from HippoADLib.execution.threads import one_thread
 from HippoADLib.imaging.image import Array, Image, scale_and_shift
 from HippoADLib.imaging.reading import read_image
-from HippoADLib.imaging.resampling import resample, smooth
+from HippoADLib.imaging.resampling import resample, shrink, smooth
 from HippoADLib.imaging.template import SIDES, Side
 from HippoADLib.imaging.writing import write_nifti
 from HippoADLib.longitudinal.likeness import objection, traits_of
 from HippoADLib.longitudinal.measurement import measure_change
-from HippoADLib.longitudinal.noise import noise_limit_percent
 from HippoADLib.longitudinal.volumes import percent_change
 from HippoADLib.pipeline.examination import load_subject
 from HippoADLib.representations.subject import Subject
@@ -38,7 +37,7 @@ def measured(name: str, first: Subject, last: Subject) -> list[float]:
     a, b = traits_of(first), traits_of(last)
     change, why = measure_change([first, last]), objection(a, b)
     percents = [percent_change(*side.mm3) for side in change.sides.values()]
-    limits = [noise_limit_percent(s.mismatches, s.voxel_mm) for s in change.sides.values()]
+    limits = [side.noise_percent for side in change.sides.values()]
     moved_mm = [np.diff(s.shape.outward_mm, axis=0) for s in change.sides.values() if s.shape]
     subtracted = [percent_change(_mm3(first, side), _mm3(last, side)) for side in change.sides]
     print(
@@ -66,6 +65,8 @@ def rescans(data: Path) -> None:
             for pair in pairs
         ]
         _summarise(name, np.ravel(found))
+    found = [measured(pair[0].name, *map(_at_2_mm, pair)) for pair in whole]
+    _summarise("whole, reduced to 2 mm", np.ravel(found))
 
 
 def planted(data: Path) -> None:
@@ -137,6 +138,10 @@ def _examined(image: Image) -> Subject:
     with TemporaryDirectory() as folder:
         write_nifti(image.with_data(image.data.astype(np.float32)), path := Path(folder, "t1.nii"))
         return _subject(path)
+
+
+def _at_2_mm(path: Path) -> Subject:
+    return _examined(shrink(read_image(path), 2.0))
 
 
 def _mm3(subject: Subject, side: Side) -> float:

@@ -9,7 +9,6 @@ from HippoADLib.cohort.clocks import SOURCES
 from HippoADLib.imaging.image import Array
 from HippoADLib.imaging.template import SIDES
 from HippoADLib.longitudinal.measurement import MIN_CORRECTED_DRIFT, Change, SideChange
-from HippoADLib.longitudinal.noise import noise_limit_percent
 from HippoADLib.longitudinal.volumes import percent_change
 from HippoADLib.pipeline.change.visits import Course
 from HippoADLib.surfaces.template_mesh import PARTS
@@ -80,6 +79,6 @@ def _of_side(side: SideChange, years: Sequence[float]) -> Iterator[tuple[str, fl
         yield f"{stem}percent_per_year", percent / years[-1] if years[-1] else None
     if len(years) > 2 and years[-1]:
         yield "slope_percent_per_year", float(100 * np.polyfit(years, np.log(side.mm3), 1)[0])
-    yield "noise_percent", noise_limit_percent(side.mismatches, side.voxel_mm)
+    yield "noise_percent", side.noise_percent
     yield "first_mm3", round(float(side.mm3[0]), 1)
     yield "last_mm3", round(float(side.mm3[-1]), 1)
