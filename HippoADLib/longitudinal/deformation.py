@@ -14,7 +14,7 @@ from HippoADLib.longitudinal.linear_model import (
     blurred,
     gradient,
 )
-from HippoADLib.longitudinal.noise import noise_limit_percent, uneven_share
+from HippoADLib.longitudinal.noise import noise_limit_percent, quiet_mean, uneven_share
 from HippoADLib.longitudinal.region import Region
 
 # In voxels. Less lets an earlier interpolation pass for loss, and more makes rescans differ more.
@@ -54,7 +54,7 @@ def deform(region: Region) -> Deformation:
     for done in range(MAX_ROUNDS):
         images = _images(region, points, shifts)
         mean = images.mean(0)
-        model = LinearModel(prior, mean, trust)
+        model = LinearModel(prior, mean, quiet_mean(images, region.compared), trust)
         differences = [
             prior.pick(mean - image) + model.effect_of(shift)
             for image, shift in zip(images, shifts, strict=True)

@@ -108,14 +108,14 @@ class Explanation:
 
 
 class LinearModel:
-    """Around one mean image. `trust` weighs each compared voxel, from 0 to 1."""
+    """Around one mean image; blur is told by `quiet`. `trust` weighs each voxel, from 0 to 1."""
 
-    def __init__(self, prior: Prior, mean: Array, trust: Array) -> None:
+    def __init__(self, prior: Prior, mean: Array, quiet: Array, trust: Array) -> None:
         self.prior, self.weights = prior, (trust / NOISE**2).astype(np.float32)
         self.slopes = gradient(mean)
         self._free_slopes = self.slopes * prior.movable
-        self._bends = np.array([ndimage.correlate1d(mean, [1, -2, 1], axis) for axis in range(3)])
-        twists = [slope(self.slopes[axis], (axis + 1) % 3) for axis in range(3)]
+        self._bends = np.array([ndimage.correlate1d(quiet, [1, -2, 1], axis) for axis in range(3)])
+        twists = [slope(slope(quiet, axis), (axis + 1) % 3) for axis in range(3)]
         blur = prior.pick(np.array([*self._bends, *twists, ndimage.laplace(self._bends.sum(0))]))
         values = prior.pick(mean)
         contrast = [(values - LEVEL) ** power for power in (0, 2, 3)]

@@ -1,4 +1,4 @@
-"""How large a change must be to be more than noise. docs/change.md has the measurements."""
+"""The scans' noise, and how large a change must be to exceed it. See docs/change.md."""
 
 import numpy as np
 from scipy import ndimage
@@ -8,21 +8,28 @@ from HippoADLib.longitudinal.linear_model import blurred, gradient
 
 # Twice the spread of one side's change between real rescans, whose mismatch is about the typical.
 LIMIT_PERCENT, TYPICAL_MISMATCH = 1.5, 0.025
-# Noise that only one scan has passes for a loss in that scan: up to 2.3% at a mismatch of 0.024,
-# and growing with its square. The limit allows for half as much again.
-UNEVEN_PERCENT = 3.5
+# Noise that only one scan has passes for a loss in that scan, and `quiet_mean` undoes most of that.
+# Without it the loss was 2.3% at the typical mismatch. The limit allows for all of it.
+UNEVEN_PERCENT = 2.3
 # Rescans reach 0.03. Beyond this limit the error passes a patient's yearly loss.
 MAX_MISMATCH = 0.08
 
 
-def uneven_share(first: Array, last: Array, where: Array) -> float:
-    """How much of the noise between two aligned images is one's more than the other's, from 0 to 1.
+def quiet_mean(images: Array, where: Array) -> Array:
+    """The mean in which noisier visits count for less, so that its noise is unrelated to theirs.
 
-    It is read from the finest detail, in the flattest quarter of `where`.
+    Beside the plain mean a noisier visit seems the sharper one, and undoing that passes for a loss.
     """
-    edges = blurred(np.sum(gradient(blurred(first + last, 1.0)) ** 2, axis=0), 1.0)
-    flat = where & (edges < np.percentile(edges[where], 25))
-    a, b = (ndimage.laplace(image)[flat] for image in (first, last))
+    noises = _noise_in(images, where).astype(float)
+    apart = noises - noises.mean(0)
+    shares = np.linalg.lstsq(apart.T, noises.mean(0), rcond=1e-3)[0].clip(-0.5, 0.5)
+    mean = images.mean(0)
+    return np.asarray(mean - np.tensordot(shares.astype(np.float32), images - mean, 1))
+
+
+def uneven_share(first: Array, last: Array, where: Array) -> float:
+    """How much of the noise between two aligned images is one's excess, from 0 to 1."""
+    a, b = _noise_in(np.array([first, last]), where)
     return min(1.0, float(abs(a.var() - b.var()) / ((a - b).var() + 1e-12)))
 
 
@@ -31,3 +38,15 @@ def noise_limit_percent(mismatches: Array, uneven: float, voxel_mm: float) -> fl
     times = np.sqrt(np.mean(mismatches[[0, -1]] ** 2)) / TYPICAL_MISMATCH
     chance = LIMIT_PERCENT * max(1, times) * np.sqrt(voxel_mm)
     return float(np.hypot(chance, UNEVEN_PERCENT * uneven * times**2))
+
+
+def _noise_in(images: Array, where: Array) -> Array:
+    """(visits, n): the finest detail of each, in the flattest quarter of `where`.
+
+    It is scaled by the detail at the edges, since a scan that is merely blurred has less of both.
+    """
+    edges = blurred(np.sum(gradient(blurred(images.mean(0), 1.0)) ** 2, axis=0), 1.0)
+    low, high = np.percentile(edges[where], (25, 75))
+    details = np.array([ndimage.laplace(image)[where] for image in images])
+    flat, sharp = (details[:, chosen] for chosen in (edges[where] < low, edges[where] > high))
+    return np.asarray(flat / np.sqrt(np.maximum(sharp.var(1) - flat.var(1), 1e-12))[:, None])

@@ -149,4 +149,5 @@ def test_noise_in_one_scan_alone_widens_the_limit_and_is_no_change(data, tmp_pat
     noisy = saved(slab.with_data((slab.data + noise).clip(1) * (slab.data > 0)), tmp_path / "b.nii")
     row = run(tmp_path, "id,image,visit", f"p,{path},bl", f"p,{noisy},m12")[1]["p"]
     assert (row["status"], row["beyond_noise"]) == ("ok", "no")
-    assert float(row["left_noise_percent"]) > 2.5
+    assert float(row["left_noise_percent"]) > 2
+    assert all(abs(float(row[f"{side}_percent"])) < 1.5 for side in ("left", "right"))

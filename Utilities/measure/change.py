@@ -98,15 +98,11 @@ def spoiled(data: Path) -> None:
     spoilers: dict[str, Callable[[], Image]] = {
         "bias of 30%": lambda: copy.with_data(copy.data * ramp),
         "scale 1% larger": lambda: copy.moved(scale_and_shift(1.01)),
-        "noise 0.03": lambda: spoiling.noisy(copy, 0.03, random),
         "noise 0.06": lambda: spoiling.noisy(copy, 0.06, random),
         "noise 0.1": lambda: spoiling.noisy(copy, 0.1, random),
-        "blur 0.6 mm": lambda: smooth(copy, 0.6),
         "blur 1 mm": lambda: smooth(copy, 1.0),
-        "gamma 0.8": lambda: copy.with_data(copy.data**0.8),
         "gamma 1.6": lambda: copy.with_data(copy.data**1.6),
         "motion 0.4 mm": lambda: spoiling.shaken(copy, 2, 0.4, random),
-        "voxels of 1.3 mm": lambda: spoiling.coarser(copy, 1.3),
         "voxels of 2 mm": lambda: spoiling.coarser(copy, 2.0),
     }
     for name, spoil in spoilers.items():
