@@ -343,6 +343,7 @@ set(LIBRARY_RESOURCES
   NOTICE
   Resources/Icons/HippoAD.png
   Resources/Icons/HippoADTrain.png
+  Resources/Models/ixi-age.hippoad
   Resources/Models/oasis-roi.hippoad
   Resources/Norms/norms.safetensors
   Resources/Reports/change.html

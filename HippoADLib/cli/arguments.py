@@ -94,7 +94,8 @@ def _recipe(add: Add) -> None:
 
 def _models(add: Add) -> None:
     add("--model", action="append", default=[], metavar="FILE_OR_NAME",
-        help=f"a .hippoad file or a bundled name; repeatable (default: {resources.DEFAULT_MODEL})")
+        help="a .hippoad file or a bundled name; repeatable "
+        f"(default: {' and '.join(resources.DEFAULT_MODELS)})")
 
 
 

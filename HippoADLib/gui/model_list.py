@@ -5,10 +5,11 @@ from pathlib import Path
 
 import slicer
 
+from HippoADLib import resources
 from HippoADLib.errors import HippoADError, reading
 from HippoADLib.results import wording
 from HippoADLib.results.card import labelled_name
-from HippoADLib.results.model_header import bundled_models, model_path, read_header
+from HippoADLib.results.model_header import model_path, read_header
 
 _SETTING = "HippoAD/Models"
 
@@ -16,7 +17,8 @@ _SETTING = "HippoAD/Models"
 def known_models() -> dict[str, tuple[str, str]]:
     """Each one's name and card, by what `--model` takes. A file that is away is passed over."""
     found = {}
-    for key in (*bundled_models(), *_own()):
+    # The age comes last, where a scan that it cannot read still gets the other scores.
+    for key in (resources.DEFAULT_MODEL, *_own(), resources.AGE_MODEL):
         try:
             found[key] = _described(model_path(key))
         except HippoADError:

@@ -44,7 +44,7 @@ def scores_of(
         try:
             scores.append(score(subject, covariates, file, how, device))
         except RefusalError as refusal:
-            if file.path.stem not in how.optional:
+            if file is not how.models[-1] or file.path.stem not in how.optional:
                 raise
             remarks.append(f"No estimate from {file.path.stem}: {refusal.cause}.")
     return scores, remarks

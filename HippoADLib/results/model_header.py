@@ -30,7 +30,7 @@ _TARGET_FIELDS = {"name", "unit", "range", "trend", "gap_sd"}
 
 
 def bundled_models() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(resources.MODELS.glob(f"*{SUFFIX}"))}
+    return {name: resources.MODELS / f"{name}{SUFFIX}" for name in resources.DEFAULT_MODELS}
 
 
 def model_path(name_or_path: str | Path) -> Path:

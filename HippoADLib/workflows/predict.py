@@ -27,16 +27,19 @@ def predict(
     *,
     listener: Listener = SILENT,
 ) -> list[Result]:
-    """Segment, score and explain each scan, by default with the bundled model.
+    """Segment, score and explain each scan, by default with the bundled models.
+
+    Where `ixi-age` comes last after others, a scan that it cannot read still gets their scores.
 
     `any_source` lets a model read outlines from another tool than the one it learned from.
     `baseline` is what a box's saliency is measured from: the controls' "mean", or "black".
     """
     names = [models] if isinstance(models, str | PathLike) else models
-    chosen = tuple(
-        ModelFile.of(name, options.networks) for name in names or [resources.DEFAULT_MODEL]
-    )
-    scoring = Scoring(chosen, any_source, checked("baseline", baseline))
+    names = [str(name) for name in names or resources.DEFAULT_MODELS]
+    chosen = tuple(ModelFile.of(name, options.networks) for name in names)
+    # Only the last can be passed over, or another's score would move into its column.
+    optional = [resources.AGE_MODEL] if names[1:][-1:] == [resources.AGE_MODEL] else []
+    scoring = Scoring(chosen, any_source, checked("baseline", baseline), optional)
     if options.segmenter is None:
         options = replace(options, segmenter=max(m.header["recipe"]["segmenter"] for m in chosen))
     entries = scans_of(scans, options, [name for m in chosen for name in m.covariates])

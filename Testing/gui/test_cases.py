@@ -174,7 +174,7 @@ def test_a_wrong_option_and_a_wrong_model_become_messages(host, ui, tmp_path):
     (tmp_path / "a.hippoad").write_bytes(b"\xff" * 99)
     host.dialog.answers.append(tmp_path / "a.hippoad")
     ui.addModelButton.click()
-    assert "damaged" in ui.problemLabel.text and ui.modelsList.count == 1
+    assert "damaged" in ui.problemLabel.text and ui.modelsList.count == 2
 
 
 def test_settings_live_in_the_parameter_node(host, ui):

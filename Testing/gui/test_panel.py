@@ -65,6 +65,9 @@ def test_apply_puts_everything_on_the_scans_hippocampi(host, ui, sample, labels,
             < 1.5
         )
 
+    assert case.part("mesh_left").GetDisplayNode().GetActiveScalarName() == "Saliency_2"
+    assert colour_shares(host.three_d.pixels()[:300])[0] > 0.002
+    ui.modelChoice.currentIndex = 0
     for name, viewer in host.slices.items():
         pixels = viewer.pixels()
         assert (distances(pixels, SIDE_COLOURS["left"]) < 10).sum() > 100, name
@@ -77,6 +80,7 @@ def test_apply_puts_everything_on_the_scans_hippocampi(host, ui, sample, labels,
     for words in (
         f"Score {case.result.score:.2f}",
         f"{case.result.measurements['left_mm3']:,.0f} mm³",
+        "Estimated age",
         "research use",
     ):
         assert words in ui.resultLabel.text

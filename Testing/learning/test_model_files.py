@@ -98,6 +98,12 @@ def test_the_bundled_model_is_from_real_people_and_measured():
     assert 0.5 < low < bundled.performance["auc"] < min(high, 0.87)
 
 
+def test_the_age_model_is_from_real_people_and_beats_ridge_regression():
+    bundled = load_model("ixi-age")
+    assert not bundled.card.simulated and bundled.performance["people"] > 125
+    assert bundled.performance["mae"] < 10.1 and 0 < bundled.target["trend"][0] < 1
+
+
 @pytest.mark.parametrize(("task", "metric"), [("diagnosis", "auc"), ("prognosis", "c_index")])
 @pytest.mark.parametrize(("lowest", "flagged"), [(0.43, True), (None, True), (0.51, False)])
 def test_a_model_that_may_be_at_chance_says_so(task, metric, lowest, flagged):

@@ -9,6 +9,7 @@ from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.template import load_template
 from HippoADLib.results.result import read_result
+from HippoADLib.surfaces.polydata import read_scalars
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.predict import predict
 from HippoADLib.workflows.segment import segment
@@ -27,6 +28,7 @@ def test_a_result_has_its_files_and_complete_saliency(predicted, sample):
         "scan_to_template.tfm",
         "outline.png",
         "saliency.png",
+        "saliency_2.png",
         "t1_crop.nrrd",
         "report.html",
     }
@@ -39,6 +41,29 @@ def test_a_result_has_its_files_and_complete_saliency(predicted, sample):
     sums = result.predictions[0]["saliency"]
     assert sums["total"] == pytest.approx(sums["logit_change"], rel=0.02)
     assert "For research use" in (predicted / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_age_model_follows_the_score_and_colours_both_whole_surfaces(predicted):
+    dementia, age = read_result(predicted).predictions
+    assert (dementia["model"]["name"], age["model"]["name"]) == ("oasis-roi", "ixi-age")
+    assert 15 < age["score"] < 50  # he was 28
+    for side in ("left", "right"):
+        saliency = read_scalars(predicted / f"mesh_{side}.vtp")["Saliency_2"]
+        assert np.isfinite(saliency).all() and np.ptp(saliency) > 0
+    page = (predicted / "report.html").read_text(encoding="utf-8")
+    assert "usually off by" in page and "no dementia score" in page and "Gap" not in page
+
+
+def test_a_scan_that_the_age_model_cannot_read_keeps_its_score(data, labels, tmp_path):
+    slab = data / "oasis_slabs/images/OAS1_0061_MR1.nii.gz"
+    theirs = Options(segmentation=saved(labels, tmp_path / "aseg.nii"))
+    for scan, options in ((slab, Options(aligned=True)), (resources.SAMPLE_SCAN, theirs)):
+        (result,) = predict(scan, tmp_path / "out", options)
+        assert [each["model"]["name"] for each in result.predictions] == ["oasis-roi"]
+        assert result.status == "ok" and "No estimate from ixi-age" in result.message
+    assert (
+        predict(slab, tmp_path / "alone", Options(aligned=True), "ixi-age")[0].status == "refused"
+    )
 
 
 def test_jobs_change_no_byte_and_a_bad_scan_stops_nothing(predicted, tmp_path):

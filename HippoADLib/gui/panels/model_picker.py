@@ -29,7 +29,7 @@ class ModelPicker:
         ]
 
     def fill(self) -> None:
-        ticked, self._filling = self._form.parameter("models", [resources.DEFAULT_MODEL]), True
+        ticked, self._filling = self._form.parameter("models", [*resources.DEFAULT_MODELS]), True
         self._list.clear()
         self._models = model_list.known_models()
         for key, (name, card) in self._models.items():

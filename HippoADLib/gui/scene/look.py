@@ -38,7 +38,9 @@ def look_of(case: Case) -> Look:
     chosen = {name: decoded(node.GetParameter(name), value) for name, value in usual.items()}
     if case.is_change:
         return Look("mesh", CHANGE_MM, 1, chosen["opacity"] / 100, chosen["threshold"] / 100)
-    model = input_of(case.scan, SHOWN_MODEL, 0) or _model_of_whole_surface(case)
+    is_saliency = COLOURINGS[chosen["colouring"]] == "Saliency"
+    usual_model = _model_of_whole_surface(case) if is_saliency else 1
+    model = input_of(case.scan, SHOWN_MODEL, 0) or usual_model
     return Look(
         SPATIAL[chosen["show"]],
         COLOURINGS[chosen["colouring"]],
