@@ -63,7 +63,7 @@ SCAN_CHECKS = {
     "extent_mm": Check(
         "Shortest side of the image, mm", Limits(typical=150, low=45),
         "the image is a slab of {value:.0f} mm, too thin to be registered", SLAB_REMEDY),
-    # Good scans reach 0.43 to 0.62, and lost registrations stay under 0.2.
+    # Good scans reach 0.33 to 0.62, and lost registrations stay under 0.2.
     "registration_fit": Check(
         "Fit to the template", Limits(typical=0.5, low=0.28),
         "registration failed: no whole brain with T1 contrast was found",
@@ -73,11 +73,11 @@ SCAN_CHECKS = {
         "Fit to the template", Limits(typical=0.45, low=0.15),
         "the image is not a T1-weighted brain in the template's space",
         "Run it without --aligned, so that it is registered", stored_as="registration_fit"),
-    # Good scans have 1.06 to 1.62. A header that is 30% off in each direction gives 0.5 to 0.7.
+    # Good scans have 1.06 to 1.86. A header that is 30% off in each direction gives 0.5 to 0.7.
     "head_size_factor": Check(
         "Head-size factor", Limits(typical=1.35, low=0.85, high=2.3),
         "the head is not of an adult's size", _CHECK_HEADER),
-    # The longest axis of the registration's stretch over the shortest. Adults reach 1.25.
+    # The longest axis of the registration's stretch over the shortest. Adults reach 1.33.
     "distortion": Check(
         "Stretch of the head", Limits(typical=1.12, high=1.45),
         "the head is stretched", _CHECK_HEADER),
@@ -97,7 +97,7 @@ SCAN_CHECKS = {
         "Saturated tissue nearby", Limits(typical=0.0, high=0.25),
         "the image is saturated: its white matter is clipped to one value",
         "Export the scan again with its full range of values, and with no window applied"),
-    # White matter over grey matter: 1.19 to 1.9 in T1 scans. In T2, FLAIR and CT it is the darker.
+    # White matter over grey matter: 1.16 to 1.9 in T1 scans. In T2, FLAIR and CT it is the darker.
     "t1_contrast": Check(
         "White over grey matter", Limits(typical=1.35, low=1.08),
         "the contrast is not T1-weighted: white matter is no brighter than grey", _USE_T1),
@@ -123,19 +123,19 @@ OUTLINE_CHECKS = {
     "agreement": Check(
         "Dice with the built-in outline", Limits(typical=0.8, low=0.5),
         "the {side} outline does not lie on this scan's {side} hippocampus", CHECK_SEGMENTATION),
-    # Good scans reach 0.83 and more, and the most atrophic hippocampi 0.73.
+    # Good scans reach 0.79 and more, and the most atrophic hippocampi 0.73.
     "confidence": Check("Network's confidence", Limits(typical=0.85, low=0.6), _UNSURE, _LOOK),
-    # Scans of 1 mm have 1.6 to 2.0, and of 2 mm up to 2.2. Simulated blur and ghosts that move a
+    # Scans of 1 mm have 1.6 to 2.0, and of 2 mm up to 2.3. Simulated blur and ghosts that move a
     # volume by a tenth and more give 2.8 and more.
     "edge_mm": Check("Width of the edge, mm", Limits(typical=1.85, high=2.55), _BLURRED, _LOOK),
     "uncut": Check(
         "Share clear of the scan's edge", Limits(typical=1.0, low=0.998),
         "the edge of the scan cuts the {side} hippocampus",
         "Use a scan that covers the whole brain", stored_as="coverage"),
-    # Good scans have about 0.33, and the most atrophic slabs 0.44. Simulated motion that moves a
-    # volume by more than 6% gives 0.45 and more.
+    # Good whole scans reach 0.39. Simulated motion that moves a volume by more than 6% mostly
+    # gives 0.45 and more.
     "error_mm": Check(
-        "Estimated error of the surface, mm", Limits(typical=0.33, high=0.45), _BLURRED, _RESCAN),
+        "Estimated error of the surface, mm", Limits(typical=0.3, high=0.45), _BLURRED, _RESCAN),
     # Severe atrophy goes down to 1,200 mm³, and FreeSurfer's widest outlines up to 5,500.
     "volume_mm3": Check(
         "Size of a hippocampus at all", Limits(typical=3300, low=800, high=7000),

@@ -5,14 +5,19 @@ The tolerances are twice the difference between processors with and without bflo
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from HippoADLib import resources
 from HippoADLib.cli.main import main
+from HippoADLib.imaging.reading import read_image
+from HippoADLib.results import files
 from HippoADLib.results.listing import read_rows
 from HippoADLib.results.result import read_result
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.predict import predict
+from HippoADLib.workflows.segment import segment
+from Testing.helpers import saved
 
 MODELS = Path(__file__).parent / "model-1"
 MEASUREMENTS = {"left_mm3": 4750.2, "right_mm3": 5135.9, "head_size_factor": 1.0629}
@@ -51,6 +56,17 @@ def test_a_running_study_can_go_on_with_the_first_segmenter(tmp_path):
     (row,) = read_rows(tmp_path)
     assert float(row["left_mm3"]) == pytest.approx(MEASUREMENTS["left_mm3"], rel=5e-4)
     assert (row["segmenter"], row["left_horn_mm3"]) == ("1", "")
+
+
+def test_a_corrected_outline_keeps_its_segmenter(tmp_path):
+    (first,) = segment(resources.SAMPLE_SCAN, tmp_path, Options(segmenter=1))
+    path = tmp_path / first.id / files.LABELS
+    labels = read_image(path)
+    labels.data[tuple(np.argwhere(labels.data == 53)[:20].T)] = 0
+    saved(labels, path)
+    (again,) = segment(resources.SAMPLE_SCAN, tmp_path)
+    assert (again.segmentation["corrected"], again.segmentation["segmenter"]) == (True, 1)
+    assert again.measurements["left_mm3"] == first.measurements["left_mm3"]
 
 
 def test_the_bundled_model_gives_its_score(predicted):

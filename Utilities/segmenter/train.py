@@ -86,6 +86,7 @@ def starting_network(work: Path, stage: str) -> UNet:
     """Batch norms are folded away: a volume must not depend on what else is in the batch."""
     if start := STAGES[stage].start:
         network = trained_network(work, start)
+        # The error is learned anew, since the labels are new.
         network.head.weight[Output.ERROR] = 0
         network.get_parameter("head.bias")[Output.ERROR] = -1
         return network
