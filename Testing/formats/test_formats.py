@@ -13,6 +13,7 @@ from HippoADLib.results.folder import changed_files
 from HippoADLib.results.model_header import read_header
 from HippoADLib.results.result import read_result
 from HippoADLib.results.study import read_study
+from HippoADLib.results.table import as_row
 from HippoADLib.workflows.segment import segment
 
 HERE = Path(__file__).parent
@@ -31,7 +32,10 @@ def test_a_model_predicts_what_it_did(name):
 def test_a_result_and_a_study_are_read_whole():
     result = read_result(HERE / "result-1")
     assert result.files and not changed_files(HERE / "result-1", result)
-    assert len(wording.figure_rows(result)) > 9
+    stored = json.loads((HERE / "result-1" / "result.json").read_text())
+    assert stored["measurements"].items() <= as_row(result).items()
+    assert result.predictions == stored["predictions"]
+    assert dict(wording.figure_rows(result))["Left hippocampus"].endswith(" mm³")
     assert read_study(HERE / "study-1").simulated
 
 
