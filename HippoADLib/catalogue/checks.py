@@ -115,6 +115,11 @@ SCAN_CHECKS = {
     "noise": Check(
         "Noise", Limits(typical=0.01, high=0.2),
         "the image is too noisy", "Use a scan with more signal"),
+    # Against white matter. Plain scans reach 1.07, and one real scan after gadolinium has 1.95.
+    "vein_brightness": Check(
+        "Brightness of the deep veins", Limits(typical=1.0, high=1.35),
+        "the veins are brighter than white matter, as they are after contrast agent",
+        "Use the T1 that was made without contrast agent"),
 }
 
 # These are made on each side, and a result stores them with the side before the name.

@@ -8,7 +8,14 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 
 from HippoADLib.imaging.bias_field import FIELD_GRID, template_on_field_grid
-from HippoADLib.imaging.image import Array, Image, transform_points, window_of
+from HippoADLib.imaging.image import (
+    Array,
+    Grid,
+    Image,
+    scale_and_shift,
+    transform_points,
+    window_of,
+)
 from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.resampling import resample, sample, upright_grid
 from HippoADLib.imaging.template import MIRROR, load_template
@@ -23,6 +30,8 @@ DARK = 0.35
 VOID_MM, VOID_STEP_MM = 18.0, 4.0
 # Against detail of 8 mm. Rounding to 8 bits leaves less than this, and real slices have more.
 COARSE_DETAIL_MM, FAINTEST_DETAIL = 8.0, 0.04
+# Around the great cerebral vein and the straight sinus, which fill more than 2% of it.
+VEINS, VEIN_PERCENTILE = Grid((9, 28, 20), scale_and_shift(1.5, (-6, -66, -6))), 98
 
 
 def region_checks(scan: RegisteredScan) -> Iterator[Finding]:
@@ -32,10 +41,14 @@ def region_checks(scan: RegisteredScan) -> Iterator[Finding]:
     blank = (values == 0) | _in_void(scan, scanned, white)
     yield Finding("blank_share", 1.0 if _has_lost_slice(region) else float(blank.mean()))
     yield Finding("saturated_share", float(np.mean(values > NEARLY_BRIGHTEST)))
-    yield Finding("t1_contrast", _t1_contrast(scan))
+    white_matter, grey_matter = _tissue_levels(scan)
+    yield Finding("t1_contrast", white_matter / (grey_matter + 1e-6))
     yield Finding("slice_mm", true_slice_mm(scan))
     yield Finding("sharpness_balance", _sharpness_balance(region))
     yield Finding("noise", _noise(region) / white)
+    if scan.covers(VEINS).all():
+        veins = float(np.percentile(scan.sample(VEINS).data, VEIN_PERCENTILE))
+        yield Finding("vein_brightness", veins / white_matter)
 
 
 def _region(scan: RegisteredScan) -> tuple[Array, Image]:
@@ -55,14 +68,15 @@ def _in_void(scan: RegisteredScan, points: Array, white: float) -> Array:
     return np.asarray(np.isfinite(cKDTree(centres).query(points, distance_upper_bound=reach_mm)[0]))
 
 
-def _t1_contrast(scan: RegisteredScan) -> float:
+def _tissue_levels(scan: RegisteredScan) -> tuple[float, float]:
+    """The usual brightness of white matter, and of grey matter."""
     template, brain = template_on_field_grid()
     values, usable = scan.sample(FIELD_GRID).data, brain & scan.covers(FIELD_GRID)
     darker, middle, brighter = np.percentile(template[brain], (20, 50, 85))
     white, grey = usable & (template > brighter), usable & (darker < template) & (template < middle)
     if not (white.any() and grey.any()):
-        return 0.0
-    return float(np.median(values[white]) / (np.median(values[grey]) + 1e-6))
+        return 0.0, 0.0
+    return float(np.median(values[white])), float(np.median(values[grey]))
 
 
 def true_slice_mm(scan: RegisteredScan) -> float:

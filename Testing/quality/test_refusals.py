@@ -44,7 +44,14 @@ def tail_in_noise(image):
     return image.with_data(np.where(behind, 1 + 8 * noise(image).data, image.data))
 
 
+def with_bright_veins(image):
+    x, y, z = np.moveaxis(image.grid.points(), -1, 0)
+    vein = (np.hypot(x, z - 5) < 3) & (y > -70) & (y < -35)
+    return image.with_data(np.where(vein, 200, image.data))
+
+
 CASES = {
+    "contrast agent": (with_bright_veins, "after contrast agent"),
     "heavy noise": (
         lambda image: image.with_data(image.data + 150 * noise(image).data),
         "too noisy",
