@@ -122,7 +122,7 @@ def _is_drawn(node: Node) -> bool:
 
 
 def _aim(case: Case, look: Look) -> None:
-    """The slices cross in the first hippocampus, at the middle of its saliency's weight."""
+    """The slices cross in the first hippocampus, at its middle or that of its overlay's weight."""
     meshes, scalar = case.parts("mesh"), scalar_name("Saliency", look.model)
     if meshes:
         centres = [slicer.util.arrayFromModelPoints(node).mean(0) for node in meshes]
@@ -133,7 +133,8 @@ def _aim(case: Case, look: Look) -> None:
     if not centres:
         return
     first = centres[0]
-    if meshes and meshes[0].GetPolyData().GetPointData().HasArray(scalar):
+    overlay = overlay_of(case, look.model)
+    if overlay and meshes and meshes[0].GetPolyData().GetPointData().HasArray(scalar):
         weights = np.nan_to_num(slicer.util.arrayFromModelPointData(meshes[0], scalar)) ** 2
         if weights.any():
             first = np.average(slicer.util.arrayFromModelPoints(meshes[0]), 0, weights)
