@@ -6,7 +6,7 @@ from scipy import ndimage
 from HippoADLib.imaging.image import Array
 from HippoADLib.longitudinal.linear_model import blurred, gradient
 
-# Twice the spread of one side's change between real rescans, whose mismatch is about the typical.
+# In the slabs' rescans, 15 of 16 hippocampi differ by less, and the other has a larger mismatch.
 LIMIT_PERCENT, TYPICAL_MISMATCH = 1.5, 0.025
 # Noise that only one scan has passes for a loss in that scan, and `quiet_mean` undoes most of that.
 # Without it the loss was 2.3% at the typical mismatch. The limit allows for all of it.
