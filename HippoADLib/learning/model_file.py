@@ -93,7 +93,7 @@ def _model(stored: dict[str, Any], path: Path) -> Model:
         recipe = Recipe.from_json(stored["recipe"])
         architecture, folds = Architecture.from_json(stored["network"]), stored["network"]["folds"]
         baseline, (slope, intercept) = tensors.pop("baseline").numpy(), stored["calibration"]
-        roster = Roster(stored["roster"]["salt"], frozenset(stored["roster"]["hashes"]))
+        roster = Roster(**stored["roster"] | {"hashes": frozenset(stored["roster"]["hashes"])})
         covariates = encoded_all(_someone(stored["covariates"]), stored["covariates"])
         sound = _is_sound(recipe, architecture, folds, baseline.shape)
         if recipe.segmenter > NEWEST_SEGMENTER:

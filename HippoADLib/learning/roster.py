@@ -10,10 +10,14 @@ HASH_BYTES = 8
 
 @dataclass(frozen=True)
 class Roster:
-    """Salted hashes of the fingerprints of images, in no order."""
+    """Salted hashes of the fingerprints of images, in no order.
+
+    One of format 1 also `holds_ids`, which could be guessed, so no later model inherits it.
+    """
 
     salt: str = ""
     hashes: frozenset[str] = frozenset()
+    holds_ids: bool = False
 
     @classmethod
     def of(cls, fingerprints: Iterable[str]) -> "Roster":
@@ -22,7 +26,7 @@ class Roster:
         return cls(empty.salt, frozenset(map(empty._hash, everyone)))
 
     def joined_by(self, fingerprints: Iterable[str]) -> "Roster":
-        if not self.hashes:
+        if self.holds_ids or not self.hashes:
             return Roster.of(fingerprints)
         return Roster(self.salt, self.hashes.union(map(self._hash, fingerprints)))
 

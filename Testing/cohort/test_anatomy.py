@@ -19,7 +19,7 @@ from HippoADLib.representations.recipe import Recipe
 from HippoADLib.results import files
 from HippoADLib.study.input_cache import CachedInput
 from HippoADLib.study.known_people import KnownPeople, anatomy_file, ids_file
-from HippoADLib.study.preparation import Preparation, PreparedScan, people_of_scans
+from HippoADLib.study.preparation import Preparation, PreparedScan, anatomies, people_of_scans
 from Testing.helpers import motion
 
 
@@ -46,8 +46,8 @@ def test_a_resampled_copy_is_its_person_and_nobody_else_is(scans):
 
 
 def test_a_study_knows_its_people_by_their_anatomy(scans, tmp_path):
-    (tmp_path / files.TRAINED_ON).write_bytes(ids_file(scans[:5]))
-    (tmp_path / files.TRAINED_ON_ANATOMY).write_bytes(anatomy_file(scans[:5]))
+    (tmp_path / files.TRAINED_ON).write_bytes(ids_file(scan.member.person for scan in scans[:5]))
+    (tmp_path / files.TRAINED_ON_ANATOMY).write_bytes(anatomy_file(anatomies(scans[:5])))
     known = KnownPeople.of(tmp_path / "a.hippoad", Roster())
     (refused,) = known.refuse_in(Preparation(scans[5:], [])).refused
     assert refused.member.person == "8" and "their anatomy matches" in refused.error.cause

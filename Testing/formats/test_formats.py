@@ -58,3 +58,8 @@ def test_a_run_into_a_folder_of_format_1_sets_its_result_aside_whole(tmp_path):
     assert segment(resources.SAMPLE_SCAN, tmp_path)[0].id == earlier.id
     kept = tmp_path / "earlier-1" / earlier.id
     assert read_result(kept).score == earlier.score and not changed_files(kept, earlier)
+
+
+def test_a_later_model_inherits_no_hashes_of_ids():
+    roster = load_model(HERE / "model-1" / "mesh.hippoad").roster
+    assert len(roster.hashes) == 40 and len(roster.joined_by(["an image"]).hashes) == 1

@@ -8,6 +8,8 @@ import zipfile
 import numpy as np
 import pytest
 import slicer
+import vtk
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from HippoADLib import resources
 from Testing.gui.driving import apply, cells, children, press
@@ -135,7 +137,11 @@ def test_a_batch_with_one_bad_scan_gives_a_table_whose_rows_open(
     host.raise_slot_errors()
     outline = case_of().part("segmentation")
     segment = outline.GetSegmentation().GetSegmentIdBySegmentName("Left hippocampus")
-    assert distances(outline.GetSegmentCenterRAS(segment), SAMPLE_CENTRES_MM["left"]) < 6
+    surface = vtk.vtkPolyData()
+    outline.CreateClosedSurfaceRepresentation()
+    outline.GetClosedSurfaceRepresentation(segment, surface)
+    centre = vtk_to_numpy(surface.GetPoints().GetData()).mean(0)
+    assert distances(centre, SAMPLE_CENTRES_MM["left"]) < 4
     assert 0 < max(case_of().scan.GetImageData().GetDimensions()) < 150
 
 
