@@ -4,4 +4,4 @@ The Python API is in `HippoADLib.workflows`. This file imports nothing, so that 
 the module before any dependency is installed.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
