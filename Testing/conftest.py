@@ -20,6 +20,16 @@ from Utilities.planting import later_visit, plant
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that share a trained study run in one process, so that it is trained once."""
+    for item in items:
+        if {"simulated", "cache"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group("studies"))
+        else:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

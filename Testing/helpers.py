@@ -1,3 +1,5 @@
+import re
+
 import nibabel as nib
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -56,3 +58,8 @@ def write_as_first(mesh, grid, path):
         *(f"3 {a} {b} {c}" for a, b, c in mesh.faces),
     ]
     path.write_text("\n".join(lines) + "\n")
+
+
+def page_text(path):
+    """A report without its pictures, whose encoding holds any short word by chance."""
+    return re.sub(r'"data:[^"]*"', "", path.read_text(encoding="utf-8"))

@@ -124,16 +124,17 @@ def test_a_full_disk_leaves_nothing_that_looks_whole(scans, expected, tmp_path, 
 
 
 def test_a_killed_study_ends_with_the_same_metrics(simulated, prognosis, cache, tmp_path):
-    (tmp_path / "cache").mkdir()
+    out = tmp_path / prognosis.name  # which its models are named after
+    (out / "cache").mkdir(parents=True)
     for file in cache.glob("*.input"):
-        os.link(file, tmp_path / "cache" / file.name)
-    words = ("HippoADLib", "train", simulated, "--out", tmp_path, "--task", "prognosis")
+        os.link(file, out / "cache" / file.name)
+    words = ("HippoADLib", "train", simulated, "--out", out, "--task", "prognosis")
     words += ("--representation", "mesh", "--covariates", "age,sex", "--folds", 3)
-    kill_when(start(*words), lambda: list(tmp_path.glob("cache/*.trained")))
-    assert not (tmp_path / "metrics.json").exists()
+    kill_when(start(*words), lambda: list(out.glob("cache/*.trained")))
+    assert not (out / "metrics.json").exists()
     assert start(*words).wait() == 0
     for name in ("metrics.json", "predictions.csv", "splits.csv"):
-        assert (tmp_path / name).read_bytes() == (prognosis / name).read_bytes()
+        assert (out / name).read_bytes() == (prognosis / name).read_bytes()
 
 
 @pytest.fixture
@@ -178,10 +179,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(
     for file in cache.glob("*.input"):
         os.link(file, tmp_path / "cache" / file.name)
     plan = Plan("prognosis", ["mesh"], covariates=["age", "sex"], folds=3)
-    train(simulated, tmp_path, plan, Options(scheduler=address))
-    assert (tmp_path / "predictions.csv").read_bytes() == (
-        prognosis / "predictions.csv"
-    ).read_bytes()
+    out = tmp_path / prognosis.name
+    train(simulated, out, plan, Options(scheduler=address), tmp_path / "cache")
+    assert (out / "predictions.csv").read_bytes() == (prognosis / "predictions.csv").read_bytes()
 
     with pytest.raises(HippoADError, match="closed during the run"):
         segment(scans, tmp_path / "closed", options, listener=Killer(workers[0]))

@@ -23,7 +23,7 @@ from HippoADLib.workflows.extract import extract
 from HippoADLib.workflows.norms import norms
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.segment import segment
-from Testing.helpers import distances, saved
+from Testing.helpers import distances, page_text, saved
 
 SAMPLE = resources.SAMPLE_SCAN
 
@@ -50,7 +50,7 @@ def test_a_table_gives_percentiles_and_its_own_columns_come_through(tmp_path):
 
     scalars = read_scalars(tmp_path / "a" / "mesh_left.vtp")
     assert np.array_equal(np.sign(scalars["Deviation"]), np.sign(scalars["Deviation_z"]))
-    page = (tmp_path / "a" / "report.html").read_text(encoding="utf-8")
+    page = page_text(tmp_path / "a" / "report.html")
     order = ["Age 28, from the table", "Volumes", "<svg", "Furthest inside", "Outline", "Quality:"]
     assert sorted(order, key=page.index) == order
     assert "for head size" not in page and not re.search(r"\b7000\b", page)

@@ -34,7 +34,7 @@ from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.predict import predict
 from HippoADLib.workflows.segment import segment
 from HippoADLib.workflows.train import train
-from Testing.helpers import distances, saved, stored_as, write_as_first
+from Testing.helpers import distances, page_text, saved, stored_as, write_as_first
 from Utilities.measure.saliency import saliency_in_region
 
 HERE = Options(jobs=1)
@@ -73,7 +73,7 @@ def test_every_representation_is_learned_on_the_same_folds(diagnosis):
         auc = roc_auc_score([row["dementia"] for row in own], [float(row["score"]) for row in own])
         assert measured["auc"] == pytest.approx(auc, abs=1e-3) and auc > 0.75
         assert len(measured["folds"]) == 3
-    page = (diagnosis / "report.html").read_text(encoding="utf-8")
+    page = page_text(diagnosis / "report.html")
     for words in ("SIMULATED", "ROC", "Calibration", "learning curves", "Balance", "Left out"):
         assert words in page
 
@@ -219,7 +219,7 @@ def test_copies_and_visits_stay_together_and_a_bad_scan_is_listed(simulated, cac
     splits = [list(row.values()) for row in rows_of(tmp_path / "splits.csv")]
     assert splits[0][1:] == splits[-2][1:] == splits[-1][1:] and splits[-1][0] == "'=1+1"
     assert not study.complete and "damaged" in rows_of(tmp_path / "left_out.csv")[0]["reason"]
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    page = page_text(tmp_path / "report.html")
     assert "1: the file is damaged" in page and "counted as that person: 1" in page
     for private in ("&lt;b&gt;", "<b>", "=1+1", "simulated-0-", str(tmp_path), "bad.nii"):
         assert private not in page

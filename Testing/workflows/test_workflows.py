@@ -13,7 +13,7 @@ from HippoADLib.surfaces.polydata import read_scalars
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.predict import predict
 from HippoADLib.workflows.segment import segment
-from Testing.helpers import motion, saved
+from Testing.helpers import motion, page_text, saved
 
 
 def test_a_result_has_its_files_and_complete_saliency(predicted, sample):
@@ -50,7 +50,7 @@ def test_the_age_model_follows_the_score_and_colours_both_whole_surfaces(predict
     for side in ("left", "right"):
         saliency = read_scalars(predicted / f"mesh_{side}.vtp")["Saliency_2"]
         assert np.isfinite(saliency).all() and np.ptp(saliency) > 0
-    page = (predicted / "report.html").read_text(encoding="utf-8")
+    page = page_text(predicted / "report.html")
     assert "usually off by" in page and "no dementia score" in page and "Gap" not in page
 
 
