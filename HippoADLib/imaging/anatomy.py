@@ -5,11 +5,11 @@ It can identify a person, so it never goes into a model.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 import numpy as np
 from scipy import ndimage
 
+from HippoADLib.execution.threads import computed_once
 from HippoADLib.imaging.image import Array, Grid, scale_and_shift
 from HippoADLib.imaging.preprocessing import RegisteredScan
 from HippoADLib.imaging.resampling import resample
@@ -82,7 +82,7 @@ def _detail(values: Array, seen: Array) -> Array:
     return np.asarray(detail / np.sqrt(blurred(detail**2, LEVELLING) + 1e-10))
 
 
-@cache
+@computed_once
 def _template() -> tuple[Array, Array]:
     """Its T1, and its brain without the rim, in which skull-stripped scans differ."""
     template = load_template()

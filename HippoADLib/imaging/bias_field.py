@@ -1,10 +1,10 @@
 """N4 bias correction (Tustison et al. 2010), fitted inside the brain on a coarse grid."""
 
-from functools import cache
 
 import numpy as np
 from scipy import ndimage
 
+from HippoADLib.execution.threads import computed_once
 from HippoADLib.imaging.image import Array, Grid, Image, scale_and_shift
 from HippoADLib.imaging.least_squares import polynomial_terms, robust_weights, solve
 from HippoADLib.imaging.n4 import n4_log_field
@@ -38,7 +38,7 @@ def without_bias(image: Image, field: Image) -> Image:
     return image.with_data(image.data / resample(field, image.grid, extend=True).data)
 
 
-@cache
+@computed_once
 def template_on_field_grid() -> tuple[Array, Array]:
     """The template's intensities, and where its brain is."""
     template = load_template()

@@ -1,11 +1,11 @@
 """Finding the brain anywhere in a scan, as a start for the registration."""
 
-from functools import cache
 
 import numpy as np
 from scipy import fft
 from scipy.spatial.transform import Rotation
 
+from HippoADLib.execution.threads import computed_once
 from HippoADLib.imaging.image import Array, Grid, Image, scale_and_shift, transform_points
 from HippoADLib.imaging.resampling import resample, shrink, smooth, upright_grid
 from HippoADLib.imaging.template import load_template
@@ -56,7 +56,7 @@ def likely_poses(contrast: Image, scale: float) -> list[Array]:
     return [pose for _, pose in sorted(found, key=lambda pair: -pair[0])]
 
 
-@cache
+@computed_once
 def _kernels(scale: float) -> list[tuple[Array, Array, Array]]:
     """For each tilt: its matrix, a mask that sums to 1, and the template's contrast in the mask."""
     template = load_template()

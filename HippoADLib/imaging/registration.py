@@ -11,11 +11,11 @@ model serves both kinds. Nothing is drawn at random.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy.linalg import expm
 
+from HippoADLib.execution.threads import computed_once
 from HippoADLib.imaging.head_search import BRAIN_CENTRE_MM, likely_poses
 from HippoADLib.imaging.image import Array, Image, scale_and_shift, transform_points
 from HippoADLib.imaging.least_squares import polynomial_terms, robust_weights, solve
@@ -125,7 +125,7 @@ class _Samples:
     motion_skull: Array
 
 
-@cache
+@computed_once
 def _samples(level: Level) -> _Samples:
     stored = stored_contrast(level)
     points, brain, skull = (

@@ -6,11 +6,11 @@ visits alike: each is compared with their mean, and their steps add up to none.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy.linalg import expm, polar
 
+from HippoADLib.execution.threads import computed_once
 from HippoADLib.imaging.head_search import local_contrast
 from HippoADLib.imaging.image import Array, Image, transform_points
 from HippoADLib.imaging.least_squares import robust_weights, solve
@@ -94,7 +94,7 @@ def _nearest_rigid(matrix: Array) -> Array:
     return rigid
 
 
-@cache
+@computed_once
 def _template_points() -> tuple[Array, Array]:
     """In the brain, and in a shell around it that leaves out the face and the neck."""
     brain = shrink(load_template().brain, 6.0)

@@ -1,12 +1,12 @@
 """Checks on the voxels around the hippocampi, for faults that no header shows."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
+from HippoADLib.execution.threads import computed_once
 from HippoADLib.imaging.bias_field import FIELD_GRID, template_on_field_grid
 from HippoADLib.imaging.image import (
     Array,
@@ -129,7 +129,7 @@ def _sharpness_balance(image: Image) -> float:
     return float(min(detail) / (max(detail) + 1e-9))
 
 
-@cache
+@computed_once
 def _tissue_points() -> Array:
     """Near either hippocampus, where the template is too bright to be fluid in anyone."""
     vertices = load_template_mesh().coarse.vertices

@@ -1,7 +1,7 @@
 """Writing a simulated cohort: its scans, its table and its truth."""
 
 import json
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.simulation import GRID, Anatomy, Person
 from HippoADLib.execution.listener import Listener
 from HippoADLib.execution.output_folder import claimed
+from HippoADLib.execution.threads import computed_once
 from HippoADLib.execution.workers import Compute, Workers, worker_died
 from HippoADLib.imaging.writing import nifti_bytes
 from HippoADLib.pipeline.batch import MAX_DEFAULT_JOBS
@@ -58,7 +59,7 @@ def write_cohort(
     return folder / TABLE
 
 
-@cache
+@computed_once
 def _anatomy() -> Anatomy:
     from HippoADLib.pipeline.examination import load_subject  # which the workers can do without
 

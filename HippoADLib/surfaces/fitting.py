@@ -14,6 +14,7 @@ from scipy import ndimage, sparse
 from scipy.spatial import cKDTree
 
 from HippoADLib.errors import RefusalError
+from HippoADLib.execution.threads import computed_once
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.surfaces.contour import marching_cubes
 from HippoADLib.surfaces.defects import defective_faces
@@ -156,7 +157,7 @@ def _affine_part(vertices: Array) -> Array:
     return np.asarray(_affine_basis() @ (_affine_basis().T @ vertices))
 
 
-@cache
+@computed_once
 def _affine_basis() -> Array:
     vertices = load_template_mesh().coarse.vertices
     return np.asarray(np.linalg.qr(np.c_[vertices, np.ones(len(vertices))])[0])
@@ -171,7 +172,7 @@ def _relaxed(wanted: Array, stiffness: float) -> Array:
     return np.asarray(affine + modes @ ((shifts @ modes) * damping).T)
 
 
-@cache
+@computed_once
 def _modes() -> tuple[Array, Array]:
     """The spectrum of the template's Laplacian."""
     linked = (_neighbours() > 0).toarray().astype(float)

@@ -6,6 +6,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from HippoADLib import resources
+from HippoADLib.execution.threads import computed_once
 from HippoADLib.imaging.image import Array, Image, transform_points
 from HippoADLib.surfaces.template_mesh import PARTS, load_template_mesh
 
@@ -52,6 +53,6 @@ def place_of(vertex: int) -> dict[str, str]:
     return {"part": PARTS[load_template_mesh().part[vertex]], "zone": ZONES[vertex_zones()[vertex]]}
 
 
-@cache
+@computed_once
 def _template_positions() -> Array:
     return position_along(load_template_mesh().fine.vertices)

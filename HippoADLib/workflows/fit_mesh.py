@@ -1,5 +1,6 @@
 """A corresponding mesh for a label that comes without a scan."""
 
+from HippoADLib.execution.threads import one_blas_thread
 from HippoADLib.imaging.image import Image
 from HippoADLib.imaging.template import Side
 from HippoADLib.quality.check import Checklist
@@ -8,6 +9,7 @@ from HippoADLib.segmentation.outline import Outline
 from HippoADLib.surfaces.mesh import Mesh
 
 
+@one_blas_thread()
 def fit_mesh(mask: Image, side: Side) -> Mesh:
     """The template's 2,922 vertices on a hippocampus, in the mask's own space.
 

@@ -8,10 +8,25 @@ import time
 import numpy as np
 import psutil
 import pytest
+from threadpoolctl import threadpool_limits
 
 from HippoADLib import resources
 from HippoADLib.execution.memory import keeping_freed_memory
 from HippoADLib.execution.workers import Compute, Workers
+from HippoADLib.imaging import head_search
+from HippoADLib.surfaces import fitting
+
+
+@pytest.mark.parametrize(
+    ("shared", "arguments"), [(fitting._modes, ()), (head_search._kernels, (1.0,))]
+)
+def test_shared_numbers_do_not_depend_on_the_threads_of_who_asks_first(shared, arguments):
+    found = []
+    for threads in (1, 2):
+        shared.cache_clear()
+        with threadpool_limits(threads):
+            found.append(shared(*arguments))
+    np.testing.assert_equal(*found)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
