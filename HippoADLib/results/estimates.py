@@ -46,7 +46,7 @@ def estimate_sentence(prediction: Mapping[str, Any], person: Mapping[str, Any]) 
         )
     if model["target"]["name"] == "age" and "age" in person:
         low, high = model["target"]["range"]
-        return f"{sentence}. There is no gap outside the ages {low:.1f} to {high:.1f}"
+        return f"{sentence}. No gap is given outside the ages {low:.1f} to {high:.1f}"
     return sentence
 
 
