@@ -25,8 +25,9 @@ def network_outputs(version: int, device: str, inputs: Array) -> Array:
 
     network = loaded_network(version, device)
     with one_thread(), torch.inference_mode(), fast_precision(device):
-        logits = (network(side[None].to(device))[0] for side in torch.from_numpy(inputs))
-        return np.array([each.float().contiguous().sigmoid().cpu().numpy() for each in logits])
+        # Both sides at once: torch gives a batch of one to a convolution that is twice as slow.
+        logits = network(torch.from_numpy(inputs).to(device))
+        return np.asarray(logits.float().contiguous().sigmoid().cpu())
 
 
 @cache

@@ -19,6 +19,7 @@ from HippoADLib.networks.fast_paths import fold_batch_norms
 from HippoADLib.networks.point_groups import group_points
 from HippoADLib.networks.pointnet import SetAbstraction
 from HippoADLib.networks.spiralnet import SpiralBlock
+from HippoADLib.networks.unet import UpAndAdd
 from HippoADLib.segmentation import segmenter
 from HippoADLib.surfaces.decimation import decimate
 from HippoADLib.surfaces.mesh import half_edges, is_closed
@@ -107,6 +108,12 @@ def test_sides_that_do_not_correspond_get_spirals_of_their_own():
     for branch, points in zip(network.branches, inputs[0], strict=True):
         assert points[branch.blocks[0].spirals].std(1).max() < 0.15
     assert network(inputs, None).shape == (4, 2)
+
+
+def test_the_unets_way_up_is_a_transposed_convolution():
+    layer, x, skip = UpAndAdd(5, 3), torch.randn(2, 5, 2, 3, 4), torch.randn(2, 3, 4, 6, 8)
+    plain = torch.nn.functional.conv_transpose3d(x, layer.weight, layer.bias, stride=2) + skip
+    torch.testing.assert_close(layer(x, skip), plain)
 
 
 def test_the_segmenters_fast_paths_move_no_volume(subject, monkeypatch):
