@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -32,6 +32,7 @@ SMALL_FILE_BYTES = 2**20
 DEFLATED_BLOCK_BYTES = 2**16
 # Old files have no preamble, and start with a tag of group 2 or 8.
 _BARE = (b"\x02\x00\x00\x00", b"\x02\x00\x01\x00", *(bytes([8, 0, n, 0]) for n in (0, 5, 8, 0x16)))
+_tag = cache(tag.Tag)
 # pydicom parses a value when it is asked for, and lets out whatever the bad bytes cause.
 _DAMAGE = (
     InvalidDicomError, BytesLengthException, struct.error, ValueError, TypeError, LookupError,
@@ -60,12 +61,12 @@ class DicomFile:
 
     def header(self, keywords: Sequence[str]) -> Dataset | None:
         """These fields alone, or None if the file is not DICOM. What follows them is not read."""
-        tags = [tag.Tag(keyword) for keyword in keywords]
+        tags = [_tag(keyword) for keyword in keywords]
         last = int(max(tags))
         return self._parsed(lambda found, *_: int.__gt__(found, last), tags)
 
     def whole(self, keywords: Sequence[str]) -> Dataset | None:
-        return self._parsed(None, [tag.Tag(keyword) for keyword in keywords])
+        return self._parsed(None, [_tag(keyword) for keyword in keywords])
 
     def _parsed(self, stop: Any, tags: list[Any]) -> Dataset | None:
         with self._unpacked() as stream:
@@ -132,10 +133,10 @@ def parsing(path: Path) -> Iterator[None]:
 
 def value_of(dataset: Dataset, keyword: str, path: Path) -> Any:
     """None where the field is absent, empty or not of its type."""
-    if keyword not in dataset:
+    if _tag(keyword) not in dataset:
         return None
     with suppress(UnreadableError), parsing(path):
-        value = dataset[keyword].value
+        value = dataset[_tag(keyword)].value
         return None if value == "" else value
     return None
 
