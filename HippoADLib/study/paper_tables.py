@@ -13,7 +13,7 @@ Metrics = Mapping[str, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
-class Arm:
+class SourceMetrics:
     """All that was measured with one source of outlines. Each is by the model's name."""
 
     outlines: str
@@ -22,21 +22,21 @@ class Arm:
     prognosis: Metrics
 
 
-def paper_tables(arms: Sequence[Arm]) -> dict[str, list[list[str]]]:
+def paper_tables(sources: Sequence[SourceMetrics]) -> dict[str, list[list[str]]]:
     """In the order of the paper."""
     diagnosis, prognosis = ["BACC", "AUC", "BACC, outside", "AUC, outside"], ["C-index"]
     start = ["Outlines", "Representation"]
     first, second = [[*start, *diagnosis]], [[*start, *prognosis]]
     third = [[*start, "Augmentation", *diagnosis, *prognosis]]
-    for arm in arms:
-        for name in (name for name in arm.diagnosis if AUGMENTED not in name):
+    for source in sources:
+        for name in (name for name in source.diagnosis if AUGMENTED not in name):
             kind = REPRESENTATIONS.get(name.partition("-")[0])
-            named = ["none" if kind and not kind.uses_outline else arm.outlines, name]
-            first.append([*named, *_cells(arm, name)[:-1]])
-            second.append([*named, _cells(arm, name)[-1]])
-            if name + AUGMENTED in arm.diagnosis:
-                third.append([*named, "without", *_cells(arm, name)])
-                third.append([*named, "with", *_cells(arm, name + AUGMENTED)])
+            named = ["none" if kind and not kind.uses_outline else source.outlines, name]
+            first.append([*named, *_cells(source, name)[:-1]])
+            second.append([*named, _cells(source, name)[-1]])
+            if name + AUGMENTED in source.diagnosis:
+                third.append([*named, "without", *_cells(source, name)])
+                third.append([*named, "with", *_cells(source, name + AUGMENTED)])
     return {
         "Table 1. Diagnosis": first,
         "Table 2. Time to dementia": second,
@@ -44,11 +44,14 @@ def paper_tables(arms: Sequence[Arm]) -> dict[str, list[list[str]]]:
     }
 
 
-def _cells(arm: Arm, name: str) -> list[str]:
+def _cells(source: SourceMetrics, name: str) -> list[str]:
     return [
-        *(_over_folds(arm.diagnosis[name], metric) for metric in ("bacc", "auc")),
-        *(wording.metric_cell(dict(arm.outside.get(name, {})), m, ".3f") for m in ("bacc", "auc")),
-        _over_folds(arm.prognosis[name], "c_index"),
+        *(_over_folds(source.diagnosis[name], metric) for metric in ("bacc", "auc")),
+        *(
+            wording.metric_cell(dict(source.outside.get(name, {})), m, ".3f")
+            for m in ("bacc", "auc")
+        ),
+        _over_folds(source.prognosis[name], "c_index"),
     ]
 
 

@@ -17,7 +17,7 @@ from HippoADLib.results.model_header import read_header
 from HippoADLib.results.study import Study
 from HippoADLib.results.table import csv_bytes
 from HippoADLib.study import reporting
-from HippoADLib.study.paper_tables import Arm, paper_tables
+from HippoADLib.study.paper_tables import SourceMetrics, paper_tables
 from HippoADLib.study.preparation import prepare
 from HippoADLib.study.workspace import Workspace, open_workspace
 from HippoADLib.workflows.check import check
@@ -67,7 +67,7 @@ def reproduce(
 
     names = (*reporting.NAMES, *TABLES)
     with open_workspace(out, names, cache, compute_of(options), listener) as space:
-        arms, studies = [], []
+        sources, studies = [], []
         run = partial(train, cohort, options=options, cache=space.cache, listener=listener)
         for each, (listed, selection) in zip(plans, others, strict=True):
             folder = space.folder / key_of(selection.outlines)
@@ -76,9 +76,9 @@ def reproduce(
             evaluations = _evaluations(models, listed, selection, options, space)
             measured = {name: next(iter(own.metrics.values())) for name, own in evaluations.items()}
             label = selection.outlines or "default"
-            arms.append(Arm(label, diagnosis.metrics, measured, prognosis.metrics))
+            sources.append(SourceMetrics(label, diagnosis.metrics, measured, prognosis.metrics))
             studies += [diagnosis, prognosis, *evaluations.values()]
-        study = _summary(arms, studies)
+        study = _summary(sources, studies)
         contents = {
             name: csv_bytes([dict(zip(header, row, strict=True)) for row in rows], header)
             for name, (header, *rows) in zip(TABLES, study.tables.values(), strict=True)
@@ -129,13 +129,13 @@ def _evaluations(
     }
 
 
-def _summary(arms: Sequence[Arm], studies: Sequence[Study]) -> Study:
+def _summary(sources: Sequence[SourceMetrics], studies: Sequence[Study]) -> Study:
     refused = {each["id"]: each for study in studies for each in study.left_out if each["refused"]}
     warnings = [wording.SIMULATED] if studies[0].simulated else []
     return Study(
         "The tables of Sarasua et al. (2022), on these cohorts",
         [*warnings, LAYOUT],
-        paper_tables(arms),
+        paper_tables(sources),
         left_out=list(refused.values()),
         methods=studies[0].methods,
     )

@@ -9,10 +9,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import torch
+from scipy import ndimage
 
 from HippoADLib.cli.main import main
 from HippoADLib.cohort.simulation import PLANTED_MM
 from HippoADLib.errors import HippoADError, UsageError
+from HippoADLib.imaging.reading import read_image
 from HippoADLib.learning.model_file import load_model
 from HippoADLib.results.result import Result
 from HippoADLib.results.study import read_study
@@ -24,8 +26,9 @@ from HippoADLib.workflows.evaluate import evaluate
 from HippoADLib.workflows.options import Options
 from HippoADLib.workflows.plan import Plan
 from HippoADLib.workflows.predict import predict
+from HippoADLib.workflows.segment import segment
 from HippoADLib.workflows.train import train
-from Testing.helpers import distances
+from Testing.helpers import distances, saved
 
 HERE = Options(jobs=1)
 NETWORK = """
@@ -270,3 +273,32 @@ def test_the_papers_grid_is_laid_out_as_its_tables(simulated, outside, cache, tm
     assert cloud.recipe.surface == "marching-cubes"
     at_risk = read_study(tmp_path / "prognosis").plots[0]["at_risk"]
     assert sum(counts[0] for counts in at_risk["counts"].values()) == 14
+
+
+def test_the_papers_grid_is_run_for_each_tools_outlines(simulated, outside, cache, tmp_path):
+    tables = []
+    for table, count in ((simulated, 12), (outside, 2)):
+        own = tmp_path / str(count)
+        path = rewritten(table, own.with_suffix(".csv"), slice(count))
+        results = segment(path, own, HERE)
+        for result in results:
+            labels = read_image(own / result.id / "hippocampus.nii.gz")
+            wider = labels.with_data(ndimage.grey_dilation(labels.data, (2, 1, 1)))
+            saved(labels, own / f"{result.id}_aseg.nii")
+            saved(wider, own / f"{result.id}_synthseg.nii")
+        columns = {
+            column: lambda _, n, end=end, at=own, ids=results: at / f"{ids[n].id}_{end}.nii"
+            for column, end in (("narrow", "aseg"), ("wide", "synthseg"))
+        }
+        tables.append(str(rewritten(table, path, slice(count), **columns)))
+    small = ["--preset=compact", "--representation=mask,roi", "--epochs=1", "--folds=2"]
+    small += ["--jobs=1", f"--cache={cache}", f"--out={tmp_path / 'out'}"]
+    assert main(["reproduce", *tables, "--outlines=narrow,wide", *small]) == 0
+    rows = rows_of(tmp_path / "out" / "table-1.csv")
+    assert [f"{row['Outlines']} {row['Representation']}" for row in rows] == [
+        *("narrow mask", "none roi", "narrow volume", "wide mask", "wide volume")
+    ]
+    narrow, wide = (tmp_path / "out" / name / "diagnosis" for name in ("narrow", "wide"))
+    assert rows_of(narrow / "splits.csv") == rows_of(wide / "splits.csv")
+    sizes = [load_model(folder / "volume.hippoad").baseline.sum() for folder in (narrow, wide)]
+    assert sizes[1] > 1.05 * sizes[0]
