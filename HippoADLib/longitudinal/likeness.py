@@ -22,7 +22,8 @@ _SAME_PROTOCOL = "Compare scans from one scanner and one protocol"
 class Traits:
     """`contrast` is how much darker the hippocampi are than white matter, as a share of it.
 
-    `sharpness` is the strength of fine detail over that of coarse detail.
+    `sharpness` is the strength of fine detail over that of coarse detail. `error_mm` is the mean
+    that the segmenter estimates, if it does.
     """
 
     fingerprint: str
@@ -31,10 +32,11 @@ class Traits:
     voxel_mm: Array
     contrast: float
     sharpness: float
+    error_mm: float | None
 
 
 def traits_of(subject: Subject) -> Traits:
-    scan, contrasts, sharpnesses = subject.scan, [], []
+    scan, contrasts, sharpnesses, errors_mm = subject.scan, [], [], []
     for outline in subject.segmentation.outlines.values():
         grid = BOX.grid(outline.side)
         values, covered = scan.sample(grid).data, scan.covers(grid)
@@ -42,6 +44,8 @@ def traits_of(subject: Subject) -> Traits:
             contrasts.append(1 - np.median(values[inside]) / np.percentile(values[covered], 90))
             fine, middle, coarse = (blurred(values, mm)[covered] for mm in (0.8, 1.6, 3.2))
             sharpnesses.append(np.abs(fine - middle).mean() / np.abs(middle - coarse).mean())
+            if outline.certainty and outline.certainty.error_mm:
+                errors_mm.append(outline.certainty.error_mm)
     return Traits(
         fingerprint(scan.image),
         signature(scan),
@@ -49,7 +53,20 @@ def traits_of(subject: Subject) -> Traits:
         np.sort(scan.image.grid.spacing_mm).clip(1),
         float(np.mean(contrasts)),
         float(np.mean(sharpnesses)),
+        float(np.mean(errors_mm)) if len(errors_mm) == len(sharpnesses) else None,
     )
+
+
+def shaking(first: Traits, second: Traits) -> float:
+    """By what share motion has raised one scan's estimated error above the other's.
+
+    Blur, which is harmless, raises it too, by about as much as it lowers the sharpness.
+    """
+    if first.error_mm is None or second.error_mm is None:
+        return 0.0
+    better, worse = sorted((first, second), key=lambda each: each.error_mm or 0)
+    blur = max(better.sharpness / worse.sharpness, 1)
+    return float(np.log(_ratio(first.error_mm, second.error_mm) / blur))
 
 
 def same_scan_twice() -> RefusalError:

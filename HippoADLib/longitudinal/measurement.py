@@ -10,6 +10,8 @@ from HippoADLib.imaging.image import Array, Image, window_of
 from HippoADLib.imaging.template import SIDES, Side, to_left
 from HippoADLib.longitudinal.alignment import align
 from HippoADLib.longitudinal.deformation import deform
+from HippoADLib.longitudinal.likeness import shaking, traits_of
+from HippoADLib.longitudinal.noise import motion_limit_percent
 from HippoADLib.longitudinal.region import region_around
 from HippoADLib.longitudinal.volumes import outward_mm, tissue_mm3
 from HippoADLib.representations.subject import Subject
@@ -77,7 +79,11 @@ def _measure(subjects: Sequence[Subject]) -> Change:
     alignment = align([subject.scan for subject in subjects])
     drift, to_halfway = alignment.drift_percent, alignment.template_to_halfway
     poses = alignment.skull_poses if (drift or 0) > MIN_CORRECTED_DRIFT else alignment.poses
-    measured = {side: _measure_side(subjects, side, poses, to_halfway) for side in sides}
+    motion = motion_limit_percent(shaking(traits_of(subjects[0]), traits_of(subjects[-1])))
+    measured = {}
+    for side in sides:
+        own = _measure_side(subjects, side, poses, to_halfway)
+        measured[side] = replace(own, noise_percent=float(np.hypot(own.noise_percent, motion)))
     return Change(to_halfway, poses, drift, measured)
 
 

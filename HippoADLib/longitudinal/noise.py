@@ -11,6 +11,9 @@ LIMIT_PERCENT, TYPICAL_MISMATCH = 1.5, 0.025
 # Noise that only one scan has passes for a loss in that scan, and `quiet_mean` undoes most of that.
 # Without it the loss was 2.3% at the typical mismatch. The limit allows for all of it.
 UNEVEN_PERCENT = 2.3
+# Motion passes for a change, mostly a loss. Rescans mostly have less `likeness.shaking` than the
+# first. The error that simulated motion causes has a spread of 31 times its shaking.
+LIKE_SHAKING, MOTION_PERCENT = 0.01, 80.0
 # Rescans reach 0.03. Beyond this limit the error passes a patient's yearly loss.
 MAX_MISMATCH = 0.08
 
@@ -38,6 +41,11 @@ def noise_limit_percent(mismatches: Array, uneven: float, voxel_mm: float) -> fl
     times = np.sqrt(np.mean(mismatches[[0, -1]] ** 2)) / TYPICAL_MISMATCH
     chance = LIMIT_PERCENT * max(1, times) * np.sqrt(voxel_mm)
     return float(np.hypot(chance, UNEVEN_PERCENT * uneven * times**2))
+
+
+def motion_limit_percent(shaking: float) -> float:
+    """What the limit must allow for if one of two scans is the more shaken."""
+    return MOTION_PERCENT * max(0.0, shaking - LIKE_SHAKING)
 
 
 def _noise_in(images: Array, where: Array) -> Array:

@@ -8,7 +8,9 @@ from HippoADLib.imaging.reading import read_image
 from HippoADLib.imaging.resampling import sample
 from HippoADLib.results.result import read_result
 from HippoADLib.surfaces.polydata import read_scalars
+from HippoADLib.workflows.change import change
 from Testing.helpers import saved
+from Utilities.segmenter.spoiling import shaken
 
 
 def run(folder, *lines):
@@ -151,3 +153,14 @@ def test_noise_in_one_scan_alone_widens_the_limit_and_is_no_change(data, tmp_pat
     assert (row["status"], row["beyond_noise"]) == ("ok", "no")
     assert float(row["left_noise_percent"]) > 2
     assert all(abs(float(row[f"{side}_percent"])) < 1.5 for side in ("left", "right"))
+
+
+def test_motion_in_one_scan_widens_the_limit_and_is_no_change(data, tmp_path):
+    path = data / "freesurfer/sub-0001/mri/orig.mgz"
+    scan = read_image(path)
+    moved = shaken(scan.with_data(scan.data.astype("f4")), 2, 0.5, np.random.default_rng(0))
+    change([path, saved(moved, tmp_path / "later.nii")], tmp_path / "out", interval=1)
+    (row,) = csv.DictReader((tmp_path / "out/change.csv").read_text().splitlines())
+    assert (row["status"], row["beyond_noise"]) == ("ok", "no")
+    assert max(abs(float(row[f"{side}_percent"])) for side in ("left", "right")) > 3
+    assert "more motion" in row["message"]

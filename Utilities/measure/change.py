@@ -1,10 +1,11 @@
 """The figures of docs/change.md: real rescans, planted losses and spoiled copies.
 
-python -m Utilities.measure.change DATA rescans|planted|coarse|spoiled
+python -m Utilities.measure.change DATA rescans|planted|coarse|spoiled|motion
 """
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,6 +31,7 @@ from Utilities.segmenter import spoiling
 
 LOSSES = (0.02, 0.035, 0.05)
 COARSE_PEOPLE = 8
+MOTION_MM = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 
 
 def measured(name: str, first: Subject, last: Subject) -> list[float]:
@@ -87,13 +89,9 @@ def coarse(data: Path) -> None:
 
 
 def spoiled(data: Path) -> None:
-    """Copies with no change, turned and then spoiled. Grey matter is near 1."""
+    """Copies with no change, turned and then spoiled."""
     random, path = np.random.default_rng(0), data / "freesurfer/sub-0002/mri/orig.mgz"
-    first, scan = _subject(path), read_image(path)
-    label = first.outline("left").share.moved(first.scan.template_to_scan)
-    copy = later_visit(scan, plant(scan, label, "wide", 0.0), random, order=3)
-    near = resample(label, copy.grid).data > 0.5
-    copy = copy.with_data(copy.data / np.median(copy.data[near]))
+    first, copy = _with_turned_copy(path, random)
     ramp = np.linspace(0.7, 1.3, len(copy.data), dtype=np.float32)[:, None, None]
     spoilers: dict[str, Callable[[], Image]] = {
         "bias of 30%": lambda: copy.with_data(copy.data * ramp),
@@ -110,6 +108,33 @@ def spoiled(data: Path) -> None:
             measured(name, first, _examined(spoil()))
         except RefusalError as refusal:
             print(f"{name:26} refused by itself: {refusal.cause}")
+
+
+def motion(data: Path) -> None:
+    """How often a shaken copy passes for a change, in people whom the limit was not set on."""
+    random, sizes, limits = np.random.default_rng(0), [], []
+    scans = [scan for scan in manual_scans(data) if not scan.rescan_of]
+    for number, scan in enumerate(scans):
+        first, copy = _with_turned_copy(scan.t1, random)
+        for spread_mm in MOTION_MM[number % 3 :: 3]:
+            with suppress(RefusalError):
+                last = _examined(spoiling.shaken(copy, int(random.integers(3)), spread_mm, random))
+                sides = measure_change([first, last]).sides.values()
+                sizes += [abs(percent_change(*side.mm3)) for side in sides]
+                limits += [side.noise_percent for side in sides]
+    print(
+        f"mean size {np.mean(sizes):.2f}, largest {max(sizes):.2f}, limits {min(limits):.1f} to",
+        f"{max(limits):.1f}, beyond them: {np.greater(sizes, limits).sum()} of {len(sizes)}",
+    )
+
+
+def _with_turned_copy(path: Path, random: np.random.Generator) -> tuple[Subject, Image]:
+    """In the copy, grey matter is near 1."""
+    first, scan = _subject(path), read_image(path)
+    label = first.outline("left").share.moved(first.scan.template_to_scan)
+    copy = later_visit(scan, plant(scan, label, "wide", 0.0), random, order=3)
+    near = resample(label, copy.grid).data > 0.5
+    return first, copy.with_data(copy.data / np.median(copy.data[near]))
 
 
 def _plant_in(paths: list[Path], masks: list[Image], kinds: Iterator[str]) -> None:
@@ -154,7 +179,7 @@ def _summarise(name: str, points: Array) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rescans, planted, coarse, spoiled)}
+    parts = {part.__name__: part for part in (rescans, planted, coarse, spoiled, motion)}
     with one_thread():
         for part_name in sys.argv[2:]:
             parts[part_name](Path(sys.argv[1]))

@@ -15,6 +15,8 @@ from HippoADLib.surfaces.template_mesh import PARTS
 
 # Over less time, the noise limit alone would be more than a patient's yearly loss.
 SHORT_YEARS = 0.3
+# Good scans of 2 mm have about 2.
+WIDE_LIMIT_PERCENT = 4.0
 
 
 def change_figures(change: Change, years: Sequence[float]) -> dict[str, float | None]:
@@ -64,6 +66,11 @@ def remarks(course: Course, change: Change) -> Iterator[str]:
         yield (
             f"The skull's size differs by {change.drift_percent:.1f}% between the scans. That was "
             "taken for the scanner's drift, and corrected."
+        )
+    if (limit := min(own.noise_percent for own in change.sides.values())) > WIDE_LIMIT_PERCENT:
+        yield (
+            "The scans differ in quality, as when one has more motion or noise. A change of up to "
+            f"{limit:.0f}% may be only that."
         )
     if 0 < course.years[-1] < SHORT_YEARS:
         yield "Over so short a time, the yearly rate is mostly noise."
