@@ -32,7 +32,8 @@ def standard_columns() -> list[str]:
         *_rank_columns(headlines),
         *(column.name for column in others),
         *_rank_columns(others),
-        *("segmentation_source", "segmenter", "corrected", "series", "name", review.COLUMN),
+        *("segmentation_source", "segmenter", "corrected", "norms", "series", "name"),
+        review.COLUMN,
     ]
 
 
@@ -90,6 +91,7 @@ def as_row(result: Result) -> dict[str, object]:
         "segmentation_source": result.segmentation.get("source"),
         "segmenter": result.segmentation.get("segmenter"),
         "corrected": "yes" if result.segmentation.get("corrected") else "",
+        "norms": result.norms.get("card", {}).get("name"),
         "name": result.name,
         **_own_columns(result),
     }

@@ -40,7 +40,7 @@ def test_a_table_gives_percentiles_and_its_own_columns_come_through(tmp_path):
     (result,) = extract(table, tmp_path)
     (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
     assert list(row.items())[-3:] == [("site", "007"), ("input_score", "1.50"), ("'=note", "'=1+1")]
-    assert (row["age"], row["sex"], row["score"]) == ("28.0", "M", "")
+    assert (row["age"], row["sex"], row["score"], row["norms"]) == ("28.0", "M", "", "IXI")
     for side in ("left", "right"):
         parts = [float(row[f"{side}_{part}_mm3"]) for part in ("head", "body", "tail")]
         assert sum(parts) == pytest.approx(float(row[f"{side}_mm3"]), abs=0.2)
