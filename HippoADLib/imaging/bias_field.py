@@ -1,6 +1,5 @@
 """N4 bias correction (Tustison et al. 2010), fitted inside the brain on a coarse grid."""
 
-
 import numpy as np
 from scipy import ndimage
 

@@ -1,6 +1,5 @@
 """Finding the brain anywhere in a scan, as a start for the registration."""
 
-
 import numpy as np
 from scipy import fft
 from scipy.spatial.transform import Rotation

@@ -1,6 +1,5 @@
 """The segmenter's network."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
@@ -37,16 +36,16 @@ class UNet(nn.Module):
     Skip connections are added, not joined, which halves the work at full resolution.
     """
 
-    def __init__(self, inputs: int, outputs: int, widths: Sequence[int] = WIDTHS) -> None:
+    def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.down = nn.ModuleList(
             nn.Sequential(conv_norm_relu(a, b, stride=2 if level else 1), conv_norm_relu(b, b))
-            for level, (a, b) in enumerate(pairwise((inputs, *widths)))
+            for level, (a, b) in enumerate(pairwise((inputs, *WIDTHS)))
         )
-        steps = list(pairwise(reversed(widths)))
+        steps = list(pairwise(reversed(WIDTHS)))
         self.up = nn.ModuleList(UpAndAdd(a, b) for a, b in steps)
         self.merge = nn.ModuleList(conv_norm_relu(b, b) for _, b in steps)
-        self.head = nn.Conv3d(widths[0], outputs, 1)
+        self.head = nn.Conv3d(WIDTHS[0], outputs, 1)
         # The layout in which a CPU's convolutions are fastest.
         self.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
 
