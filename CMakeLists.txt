@@ -163,6 +163,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/learning/presets.py
   HippoADLib/learning/pretraining.py
   HippoADLib/learning/regression.py
+  HippoADLib/learning/ridge.py
   HippoADLib/learning/roster.py
   HippoADLib/learning/saliency.py
   HippoADLib/learning/saliency_maps.py
@@ -187,6 +188,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/networks/convnet.py
   HippoADLib/networks/fast_paths.py
   HippoADLib/networks/layers.py
+  HippoADLib/networks/linear_path.py
   HippoADLib/networks/own.py
   HippoADLib/networks/point_groups.py
   HippoADLib/networks/pointnet.py

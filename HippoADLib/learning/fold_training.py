@@ -24,6 +24,7 @@ from HippoADLib.learning import devices
 from HippoADLib.learning.calibration import fit_platt
 from HippoADLib.learning.model import inputs_for
 from HippoADLib.learning.presets import Settings
+from HippoADLib.learning.ridge import fit_ridge, fit_share
 from HippoADLib.learning.samples import Samples, open_inputs
 from HippoADLib.learning.tasks import Objective, objective_of
 from HippoADLib.learning.trainer import Criterion, Trainer, logits_of, seeded
@@ -36,6 +37,8 @@ from HippoADLib.results.files import write_whole
 CHECKPOINT_SECONDS = 5.0
 # A network that stopped early may be far too unsure.
 MAX_SLOPE = 4.0
+# The parts of a network that take nothing from initial weights.
+FITTED_ANEW = ("covariates.", "linear_path.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +162,9 @@ def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Networ
         loss = experiment.objective.loss
         network.covariates.fit(samples.covariates[training], samples.targets[training], loss)
     if starts := experiment.initial_weights:
-        network.load_state_dict(load_state(starts[job.seed[-1] % len(starts)]), strict=False)
+        weights = load_state(starts[job.seed[-1] % len(starts)])
+        learned = {n: w for n, w in weights.items() if not n.startswith(FITTED_ANEW)}
+        network.load_state_dict(learned, strict=False)
     return network
 
 
@@ -173,9 +178,17 @@ def _outcome(job: FoldJob, trainer: Trainer, samples: Samples) -> dict[str, Any]
         )
         return found[:, 0].double().numpy()
 
-    centre = float(logits(np.r_[fold.training, fold.validation]).mean()) if task.relative else 0.0
-    targets = job.targets[fold.validation]
-    slope, intercept = fit_platt(task, logits(fold.validation) - centre, targets, MAX_SLOPE)
+    known, targets = np.r_[fold.training, fold.validation], job.targets[fold.validation]
+    centre = float(logits(known).mean()) if task.relative else 0.0
+    if network.linear_path:
+        fit_ridge(network, samples, fold.training)
+        fit_share(network.linear_path, partial(logits, fold.validation), targets[:, 0])
+        fit_ridge(network, samples, known)
+        # It has now learned the validation part, which can no longer calibrate it. The average of
+        # two least-squares estimates needs no calibration.
+        slope, intercept = 1.0, 0.0
+    else:
+        slope, intercept = fit_platt(task, logits(fold.validation) - centre, targets, MAX_SLOPE)
     mean, spread = job.scaling
     slope, intercept = slope * spread, (intercept - slope * centre) * spread + mean
     return {

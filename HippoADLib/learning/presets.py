@@ -31,12 +31,16 @@ class Settings:
 
 @dataclass(frozen=True)
 class Preset:
-    """`large` networks take a machine's whole memory and all its cores, one fold at a time."""
+    """`large` networks take a machine's whole memory and all its cores, one fold at a time.
+
+    With `linear_path`, the ROI's network for a regression is joined by a ridge regression.
+    """
 
     recipe: Recipe
     settings: Settings
     architectures: Mapping[str, Architecture]
     large: tuple[str, ...] = ()
+    linear_path: bool = False
 
 
 def _by_name(*architectures: Architecture) -> dict[str, Architecture]:
@@ -51,7 +55,7 @@ PRESETS = {
             epochs=40, batch=10, rate=2e-3, weight_decay=0.05, augmentation="mild", patience=10
         ),
         _by_name(
-            Architecture("resnet", (8, 16, 32), halved_above=20_000),
+            Architecture("resnet", (8, 16, 32), dropout=0.5, patches_above=20_000),
             Architecture("convnet", (8, 16, 32, 32), dense=(32,), dropout=0.5),
             Architecture("spiralnet", (16, 16), "elu", dense=(32,), dropout=0.5),
             Architecture(
@@ -63,6 +67,7 @@ PRESETS = {
                 placed=True,
             ),
         ),
+        linear_path=True,
     ),
     "paper": Preset(
         Recipe(sides=("left",), box=PAPER_BOX, scaling="paper"),

@@ -1,6 +1,6 @@
 """A network's kind and sizes, as a model file stores them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 
@@ -9,9 +9,13 @@ class Architecture:
     """`widths` are the channels of each block, and `dense` those of the layers after them.
 
     `groups` are PointNet++'s centroids, radius and neighbours at each level; if `placed`, its
-    first level also sees where each point lies. A ResNet's first convolution, not its second, has
-    the stride in a box of more voxels than `halved_above`, which halves the work. SiLU is smooth,
-    so with it Integrated Gradients converges in a fraction of the steps.
+    first level also sees where each point lies. SiLU is smooth, so with it Integrated Gradients
+    converges in a fraction of the steps.
+
+    In a box of more voxels than `patches_above`, a ResNet begins with patches, and its last layer
+    has weights for each place. In one of more than `halved_above`, it only moves the stride from
+    its second convolution to its first. 0 means never. With `linear_path`, a linear model of the
+    voxels has a share in the output.
     """
 
     name: str
@@ -22,12 +26,11 @@ class Architecture:
     groups: tuple[tuple[int, float, int], ...] = ()
     placed: bool = False
     halved_above: int = 0
+    patches_above: int = 0
+    linear_path: bool = False
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Architecture":
-        sizes: dict[str, Any] = {name: tuple(stored[name]) for name in ("widths", "dense")}
-        others = {
-            name: stored[name]
-            for name in ("name", "activation", "dropout", "placed", "halved_above")
-        }
-        return cls(groups=tuple(map(tuple, stored["groups"])), **sizes, **others)
+        values = {field.name: stored[field.name] for field in fields(cls)}
+        values |= {name: tuple(stored[name]) for name in ("widths", "dense")}
+        return cls(**values | {"groups": tuple(map(tuple, stored["groups"]))})

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from HippoADLib.networks.architecture import Architecture
+from HippoADLib.networks.linear_path import LinearPath
 
 # A lone weight must travel further in a training than one of thousands, so it moves faster.
 LINEAR_GAIN = 10.0
@@ -89,6 +90,7 @@ class Network(nn.Module):
     def __init__(self, architecture: Architecture, inputs: Inputs) -> None:
         super().__init__()
         self.covariates = StandardLinear(inputs.covariates) if inputs.covariates else None
+        self.linear_path = LinearPath(inputs.shape) if architecture.linear_path else None
 
     def adapt(self, batches: Iterable[Tensor], faces: Sequence[Any]) -> None:
         """Take what is not learned from the training inputs, and from each side's mesh."""
@@ -99,6 +101,8 @@ class Network(nn.Module):
 
     def forward(self, inputs: Tensor, covariates: Tensor, anchor: Tensor | None = None) -> Tensor:
         logits = self.read(inputs, anchor).view(inputs.shape[:2]).to(inputs.dtype)
+        if self.linear_path:
+            logits = self.linear_path(inputs, logits)
         return logits + self.covariates(covariates) if self.covariates else logits
 
 

@@ -9,6 +9,9 @@ from HippoADLib.networks.base import Inputs, Network
 from HippoADLib.networks.fast_paths import MIN_ROUNDED_EDGE
 from HippoADLib.networks.layers import activation, as_images, conv_norm
 
+# Thousands of weights that each move at Adam's rate would together move the logit too fast.
+PLACED_GAIN = 0.2
+
 
 class ResidualBlock(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int, nonlinearity: nn.Module) -> None:
@@ -25,26 +28,65 @@ class ResidualBlock(nn.Module):
         return output
 
 
+class PlacedHead(nn.Module):
+    """A logit from each channel at each place.
+
+    The boxes are registered, so a place means the same in everyone. After global pooling, a
+    network must first learn to recognise the place, and with a faint effect it may never begin.
+    """
+
+    def __init__(self, features: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout, self.linear = nn.Dropout(dropout), nn.Linear(features, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        logits: Tensor = self.linear(self.dropout(x.flatten(1)))
+        return logits * PLACED_GAIN
+
+
 class ResNet(Network):
     def __init__(self, architecture: Architecture, inputs: Inputs) -> None:
         super().__init__(architecture, inputs)
-        self.tolerates_rounding = min(inputs.shape[1:]) >= MIN_ROUNDED_EDGE
-        first, second, third = architecture.widths
-        nonlinearity = activation(architecture.activation)
-        early = 0 < architecture.halved_above < math.prod(inputs.shape[1:])
-        self.layers = nn.Sequential(
-            conv_norm(1, first, stride=2 if early else 1),
-            nonlinearity,
-            conv_norm(first, first, stride=1 if early else 2),
-            nonlinearity,
-            ResidualBlock(first, first, 1, nonlinearity),
-            ResidualBlock(first, second, 2, nonlinearity),
-            ResidualBlock(second, third, 2, nonlinearity),
-            nn.AdaptiveAvgPool3d(1),
-            nn.Flatten(),
-            nn.Linear(third, 1),
-        )
+        box = inputs.shape[1:]
+        self.tolerates_rounding = min(box) >= MIN_ROUNDED_EDGE
+        in_patches = 0 < architecture.patches_above < math.prod(box)
+        self.layers = (_patch_layers if in_patches else _paper_layers)(architecture, box)
 
     def read(self, inputs: Tensor, anchor: Tensor | None) -> Tensor:
         logits: Tensor = self.layers(as_images(inputs))
         return logits
+
+
+def _paper_layers(architecture: Architecture, box: tuple[int, ...]) -> nn.Sequential:
+    first, second, third = architecture.widths
+    nonlinearity = activation(architecture.activation)
+    early = 0 < architecture.halved_above < math.prod(box)
+    return nn.Sequential(
+        conv_norm(1, first, stride=2 if early else 1),
+        nonlinearity,
+        conv_norm(first, first, stride=1 if early else 2),
+        nonlinearity,
+        ResidualBlock(first, first, 1, nonlinearity),
+        ResidualBlock(first, second, 2, nonlinearity),
+        ResidualBlock(second, third, 2, nonlinearity),
+        nn.AdaptiveAvgPool3d(1),
+        nn.Flatten(),
+        nn.Linear(third, 1),
+    )
+
+
+def _patch_layers(architecture: Architecture, box: tuple[int, ...]) -> nn.Sequential:
+    """Each stage halves the box, so that few layers work on many voxels."""
+    first, second, third = architecture.widths
+    nonlinearity = activation(architecture.activation)
+    x, y, z = (size % 2 for size in box)  # unpadded, an odd edge's last slice would not be read
+    patches = nn.Conv3d(1, first, 2, stride=2, padding=(x, y, z), bias=False)
+    places = math.prod(math.ceil(size / 8) for size in box)
+    return nn.Sequential(
+        nn.Sequential(patches, nn.BatchNorm3d(first)),
+        nonlinearity,
+        conv_norm(first, second, stride=2),
+        nonlinearity,
+        ResidualBlock(second, third, 2, nonlinearity),
+        PlacedHead(third * places, architecture.dropout),
+    )

@@ -6,7 +6,9 @@ from HippoADLib.catalogue.choices import MAX_FOLDS
 
 
 def migrated(stored: dict[str, Any]) -> dict[str, Any]:
-    return _from_format_1(stored) if stored["format"] == 1 else stored
+    stored = _from_format_1(stored) if stored["format"] == 1 else stored
+    # The first files of format 2 lack these too.
+    return stored | {"network": {"patches_above": 0, "linear_path": False} | stored["network"]}
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:

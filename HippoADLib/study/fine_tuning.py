@@ -30,12 +30,9 @@ class StartingModel:
         )
 
     def weight_files(self, cache: Path) -> tuple[Path, ...]:
-        """One for each of its folds, without the covariates' term, which is fitted anew."""
+        """One for each of its folds."""
         paths = []
         for number, network in enumerate(self.model.ensemble.folds):
-            weights = network.state_dict()
             paths.append(cache / f"{self.file.digest[:32]}-{number}.initial")
-            save_state(
-                {n: w for n, w in weights.items() if not n.startswith("covariates.")}, paths[-1]
-            )
+            save_state(network.state_dict(), paths[-1])
         return tuple(paths)

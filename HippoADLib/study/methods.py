@@ -106,6 +106,10 @@ def training_methods(specs: Sequence[ModelSpec], plan: Plan, group: Participants
             if plan.from_model
             else "",
             "The image networks were pretrained on other people." if plan.pretraining else "",
+            "For the ROI, a network's estimate was averaged with a ridge regression's on the "
+            "voxels, with weights from the validation part."
+            if any(spec.architecture.linear_path for spec in specs)
+            else "",
             _optimisation(specs[0].settings, plan.task),
             f"Performance is from {plan.folds}-fold cross-validation, split by person and "
             f"stratified by the outcome, with seed {plan.seed}. Where age and sex were known, the "

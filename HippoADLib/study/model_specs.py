@@ -91,6 +91,12 @@ def _variants(recipe: Recipe, plan: Plan, start: Model | None) -> Iterator[Model
     if start:
         recipe = replace(start.recipe, segmenter=recipe.segmenter)
         networks, surfaces = [start.architecture], [recipe.surface]
+    # On a mask, a ridge regression is far behind the network, and would only hold it back.
+    linear_path = preset.linear_path and name == "roi" and not TASKS[plan.task].groups
+    networks = [
+        replace(each, linear_path=linear_path and not is_own_network(each.name))
+        for each in networks
+    ]
     choices: Any = map(dict.fromkeys, (networks, augmentations, surfaces))
     for network, augmentation, surface in product(*choices):
         endings = [network.name.rpartition(":")[2]] if network != networks[0] else []

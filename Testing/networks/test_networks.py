@@ -9,6 +9,7 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from HippoADLib.imaging.template import SIDES
+from HippoADLib.learning.model_file import load_model
 from HippoADLib.learning.presets import PRESETS
 from HippoADLib.learning.tasks import balanced_cross_entropy
 from HippoADLib.learning.trainer import Criterion, Trainer
@@ -18,6 +19,7 @@ from HippoADLib.networks.building import build_network
 from HippoADLib.networks.fast_paths import fold_batch_norms
 from HippoADLib.networks.point_groups import group_points
 from HippoADLib.networks.pointnet import SetAbstraction
+from HippoADLib.networks.resnet import PlacedHead
 from HippoADLib.networks.spiralnet import SpiralBlock
 from HippoADLib.segmentation import segmenter
 from HippoADLib.surfaces.decimation import decimate
@@ -96,6 +98,25 @@ def test_each_network_scores_each_side_of_each_person_alone(preset, name):
     torch.testing.assert_close(network(inputs[1:2].flip(1), covariates[1:2]), logits[1:2].flip(1))
     fold_batch_norms(network)
     torch.testing.assert_close(network(inputs, covariates), logits)
+
+
+@pytest.mark.parametrize("box", [(32, 36, 32), (47, 11, 45), (63, 6, 63)])
+def test_a_resnet_of_patches_reads_every_voxel_before_and_after_folding(box):
+    network = build_network(PRESETS["compact"].architectures["resnet"], Inputs((1, *box))).eval()
+    inputs = torch.rand(2, 1, *box, requires_grad=True)
+    logits = network(inputs, None)
+    assert isinstance(network.layers[-1], PlacedHead)
+    assert torch.autograd.grad(logits.sum(), inputs)[0].abs().sum(0).min() > 0
+    fold_batch_norms(network)
+    assert not any(isinstance(each, torch.nn.BatchNorm3d) for each in network.modules())
+    torch.testing.assert_close(network(inputs, None), logits)
+
+
+@pytest.mark.parametrize("box", [(32, 8, 32), (43, 9, 44)])
+def test_a_thin_box_keeps_the_resnet_of_the_bundled_model(box):
+    network = build_network(PRESETS["compact"].architectures["resnet"], Inputs((2, *box)))
+    bundled = load_model("oasis-roi").ensemble.folds[0]
+    assert repr(network) == repr(bundled)
 
 
 def test_sides_that_do_not_correspond_get_spirals_of_their_own():
