@@ -33,4 +33,5 @@ class Architecture:
     def from_json(cls, stored: dict[str, Any]) -> "Architecture":
         values = {field.name: stored[field.name] for field in fields(cls)}
         values |= {name: tuple(stored[name]) for name in ("widths", "dense")}
-        return cls(**values | {"groups": tuple(map(tuple, stored["groups"]))})
+        values["groups"] = tuple(map(tuple, stored["groups"]))
+        return cls(**values)
