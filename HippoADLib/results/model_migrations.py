@@ -6,15 +6,14 @@ from HippoADLib.catalogue.choices import MAX_FOLDS
 
 
 def migrated(stored: dict[str, Any]) -> dict[str, Any]:
-    stored = _from_format_1(stored) if stored["format"] == 1 else stored
-    # The first files of format 2 lack these too.
-    return stored | {"network": {"patches_above": 0, "linear_path": False} | stored["network"]}
+    return _from_format_1(stored) if stored["format"] == 1 else stored
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     """The first files of that format lack these fields. Its roster also has hashes of IDs."""
     network, recipe = stored["network"], stored["recipe"]
     sizes = {"dense": [], "dropout": 0.0, "groups": [], "placed": False, "halved_above": 0}
+    sizes |= {"patches_above": 0, "linear_path": False}  # which came with format 2
     return {
         "covariates": {},
         "fold_calibrations": [[1.0, 0.0] for _ in range(min(network["folds"], MAX_FOLDS))],
