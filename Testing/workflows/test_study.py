@@ -257,7 +257,7 @@ def test_networks_and_augmentations_are_compared_on_one_side(simulated, cache, t
 def test_firsts_meshes_are_learned_in_their_own_topology(simulated, tmp_path):
     """Simulated FIRST runs: the fitted vertices, in another order on each side."""
     rows, faces = ["id,image,aligned,diagnosis,segmentation"], load_template_mesh().coarse.faces
-    for row in rows_of(simulated)[:12]:
+    for row in rows_of(simulated)[:28]:
         scan = simulated.parent / row["image"]
         subject = load_subject(Entry("", scan, aligned=True))
         for seed, side in enumerate(("left", "right")):
