@@ -1,8 +1,9 @@
 """The paper's recipe, and one that trains on a laptop. docs/training.md gives the reasons."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.imaging.template import Box
 from HippoADLib.networks.architecture import Architecture
 from HippoADLib.representations.recipe import PAPER_BOX, Recipe
@@ -34,6 +35,7 @@ class Preset:
     """`large` networks take a machine's whole memory and all its cores, one fold at a time.
 
     With `linear_path`, the ROI's network for a regression is joined by a ridge regression.
+    `exceptions` replace the architecture of their name, for one representation and one task.
     """
 
     recipe: Recipe
@@ -41,6 +43,11 @@ class Preset:
     architectures: Mapping[str, Architecture]
     large: tuple[str, ...] = ()
     linear_path: bool = False
+    exceptions: Mapping[tuple[str, str], Architecture] = field(default_factory=dict)
+
+    def architecture(self, network: str, representation: str, task: str) -> Architecture:
+        own = self.exceptions.get((representation, task))
+        return own if own and own.name == network else self.architectures[network]
 
 
 def _by_name(*architectures: Architecture) -> dict[str, Architecture]:
@@ -68,6 +75,11 @@ PRESETS = {
             ),
         ),
         linear_path=True,
+        # Patches take a third of the time, but would cost these 0.03 of AUC, or a year of age.
+        exceptions=dict.fromkeys(
+            [*(("texture", task) for task in TASKS), ("mask", "regression")],
+            Architecture("resnet", (8, 16, 32), halved_above=20_000),
+        ),
     ),
     "paper": Preset(
         Recipe(sides=("left",), box=PAPER_BOX, scaling="paper"),

@@ -78,6 +78,11 @@ def test_every_representation_is_learned_on_the_same_folds(diagnosis):
         assert words in page
 
 
+def test_the_texture_gets_the_deeper_resnet(diagnosis):
+    mask, texture = (load_model(diagnosis / f"{name}.hippoad") for name in ("mask", "texture"))
+    assert mask.architecture.patches_above and not texture.architecture.patches_above
+
+
 def test_each_model_scores_a_scan_with_complete_saliency(diagnosis, outside, tmp_path):
     models = [diagnosis / f"{name}.hippoad" for name in (*SPATIAL, "volume")]
     control, patient = predict(
