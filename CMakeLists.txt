@@ -216,6 +216,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/pipeline/request.py
   HippoADLib/pipeline/scan_job.py
   HippoADLib/pipeline/scores.py
+  HippoADLib/pipeline/segmenter_process.py
   HippoADLib/pipeline/writing.py
   HippoADLib/quality/__init__.py
   HippoADLib/quality/check.py

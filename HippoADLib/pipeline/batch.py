@@ -4,7 +4,6 @@ This process imports no scientific library unless it analyses a scan itself.
 """
 
 import operator
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,10 +12,11 @@ from pathlib import Path
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.execution.listener import SILENT, Listener, Progress
 from HippoADLib.execution.output_folder import claimed
-from HippoADLib.execution.workers import Call, Compute, Workers, second_process, worker_died
+from HippoADLib.execution.workers import Call, Compute, Workers, worker_died
 from HippoADLib.pipeline.failures import failed
 from HippoADLib.pipeline.planning import ScanJob, moved_scans, plan_job
 from HippoADLib.pipeline.request import Request, scan_device
+from HippoADLib.pipeline.segmenter_process import segmenter_call
 from HippoADLib.reports.pages import contact_sheet
 from HippoADLib.results import files
 from HippoADLib.results.folder import set_result_aside
@@ -96,17 +96,10 @@ def _run_job(job: ScanJob, progress: Progress = SILENT.step, call: Call = operat
 
 
 def _run_lone_job(compute: Compute, progress: Progress, job: ScanJob) -> Result:
-    """If only the segmenter needs torch, a second process imports it while this one registers."""
-    if job.request.scoring or compute.jobs == 1 or "torch" in sys.modules:
+    if job.request.scoring:  # which needs torch in this process
         return _run_job(job, progress)
-    with second_process(partial(_load_segmenter, job.entry.segmenter, job.device)) as call:
+    with segmenter_call(compute, job.entry.segmenter, job.device) as call:
         return _run_job(job, progress, call)
-
-
-def _load_segmenter(version: int, device: str) -> None:
-    from HippoADLib.segmentation.inference import loaded_network
-
-    loaded_network(version, device)
 
 
 def _settle_earlier(job: ScanJob, result: Result, listener: Listener) -> None:

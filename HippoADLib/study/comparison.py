@@ -11,7 +11,6 @@ from HippoADLib.cohort.contrasts import Contrast
 from HippoADLib.cohort.variables import encoded_all
 from HippoADLib.errors import HippoADError
 from HippoADLib.imaging.image import Array
-from HippoADLib.learning.presets import PRESETS
 from HippoADLib.statistics.displacement import displacements_mm, mean_shapes
 from HippoADLib.statistics.permutation import Design, Tests
 from HippoADLib.study.morphometry import MORPHOMETRY, morphometry
@@ -57,8 +56,7 @@ class Comparison:
 
 
 def prepared_shapes(cohort: Cohort, space: Workspace) -> Preparation:
-    box = PRESETS["compact"].recipe.box  # which a mesh ignores; with it, `train` shares the cache
-    recipe = replace(MORPHOMETRY, box=box, segmenter=cohort.members[0].entry.segmenter)
+    recipe = replace(MORPHOMETRY, segmenter=cohort.members[0].entry.segmenter)
     return prepare(cohort.members, [recipe], space).of_commonest_source()
 
 

@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from safetensors import safe_open
 
 from HippoADLib.imaging.image import Array
-from HippoADLib.representations.recipe import Recipe
+from HippoADLib.learning.presets import PRESETS
 from HippoADLib.study.preparation import PreparedScan
 
-# Prepare the scans with this recipe first. It needs both hippocampi whole.
-MORPHOMETRY = Recipe("mesh")
+# Prepare the scans with this recipe first. It needs both hippocampi whole. It is that of `train`'s
+# mesh, so that `norms`, `compare` and `train` share their cache.
+MORPHOMETRY = replace(PRESETS["compact"].recipe, representation="mesh")
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from HippoADLib.pipeline.person import person_in, with_entered, with_header
 from HippoADLib.results.listing import read_rows
 from HippoADLib.statistics.norms_file import load_norms
 from HippoADLib.surfaces.polydata import read_scalars
+from HippoADLib.workflows.compare import compare
 from HippoADLib.workflows.extract import extract
 from HippoADLib.workflows.norms import norms
 from HippoADLib.workflows.options import Options
@@ -132,3 +133,7 @@ def test_a_few_controls_of_ones_own_shift_the_norms(data, tmp_path):
     results = segment(table, tmp_path / "out", Options(norms=tmp_path / "norms"))
     assert results[0].norms["card"]["shifted_from"] == "IXI"
     assert abs(np.mean([each.measurements["left_z"] for each in results[:5]])) < 0.05
+
+    prepared = set((cache := tmp_path / "norms" / "cache").glob("*.input"))
+    compare(table, tmp_path / "compared", "age", permutations=100, cache=cache)
+    assert len(set(cache.glob("*.input")) - prepared) == 1  # the one who is no control

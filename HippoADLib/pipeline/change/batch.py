@@ -3,21 +3,24 @@
 This process imports no scientific library unless it measures a person itself.
 """
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.cohort.entry import Entry
 from HippoADLib.cohort.timelines import Timeline
 from HippoADLib.execution.keys import key_of, versions
 from HippoADLib.execution.listener import SILENT, Listener, Progress
 from HippoADLib.execution.output_folder import claimed
-from HippoADLib.execution.workers import Compute, Workers, worker_died
+from HippoADLib.execution.workers import Call, Compute, Workers, worker_died
 from HippoADLib.pipeline.batch import MAX_DEFAULT_JOBS, kept_despite
 from HippoADLib.pipeline.failures import explained
 from HippoADLib.pipeline.keys import subject_keys
 from HippoADLib.pipeline.request import scan_device
+from HippoADLib.pipeline.segmenter_process import segmenter_call
 from HippoADLib.reports.pages import render, write_report
 from HippoADLib.results import files
 from HippoADLib.results.change import change_table, read_changes
@@ -113,7 +116,7 @@ def _run_jobs(jobs: Sequence[PersonJob], workers: Workers, listener: Listener) -
     left = [job for job, answer in zip(jobs, earlier, strict=True) if answer is None]
     if 0 < len(left) < len(jobs):
         listener.note(f"{len(jobs) - len(left)} of {len(jobs)} people are done already.")
-    local_job = partial(_run_job, progress=listener.step)
+    local_job = partial(_run_lone_job, workers.compute, listener.step)
     answers = workers.map(_run_job, left, local_job=local_job, isolated=len(jobs) > 1)
     results: list[Result] = []
     for job, answer in zip(jobs, earlier, strict=True):
@@ -141,7 +144,15 @@ def _row_for(job: PersonJob, result: Result) -> Result:
     return kept_despite(earlier, result) if earlier else result
 
 
-def _run_job(job: PersonJob, progress: Progress = SILENT.step) -> Result:
+def _run_job(
+    job: PersonJob, progress: Progress = SILENT.step, call: Call = operator.call
+) -> Result:
     from HippoADLib.pipeline.change.person_job import run_job
 
-    return run_job(job, progress)
+    return run_job(job, progress, call)
+
+
+def _run_lone_job(compute: Compute, progress: Progress, job: PersonJob) -> Result:
+    version = next((scan.entry.segmenter for scan in job.timeline.scans), NEWEST_SEGMENTER)
+    with segmenter_call(compute, version, job.device) as call:
+        return _run_job(job, progress, call)

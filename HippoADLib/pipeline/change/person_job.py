@@ -6,7 +6,8 @@ from typing import Any
 
 from HippoADLib.errors import RefusalError
 from HippoADLib.execution.listener import Progress
-from HippoADLib.execution.threads import one_thread
+from HippoADLib.execution.threads import one_blas_thread
+from HippoADLib.execution.workers import Call
 from HippoADLib.pipeline.change.batch import PersonJob
 from HippoADLib.pipeline.change.figures import ages_at, change_figures, change_record, remarks
 from HippoADLib.pipeline.change.visits import Course, follow
@@ -18,17 +19,17 @@ from HippoADLib.results.result import Result
 from HippoADLib.statistics.norms_file import load_norms
 
 
-def run_job(job: PersonJob, progress: Progress) -> Result:
+def run_job(job: PersonJob, progress: Progress, call: Call) -> Result:
     """Never raises, so that one person does not stop a batch. Only an "ok" result is written."""
     try:
-        with one_thread():
-            return _run(job, progress)
+        with one_blas_thread():
+            return _run(job, progress, call)
     except Exception as error:
         return job.failed(error)
 
 
-def _run(job: PersonJob, progress: Progress) -> Result:
-    course = follow(job.timeline.scans, job.device, progress)
+def _run(job: PersonJob, progress: Progress, call: Call) -> Result:
+    course = follow(job.timeline.scans, job.device, progress, call)
     if not (change := course.change):
         message = " ".join(dict.fromkeys(map(str, course.left_out)))
         refused = all(isinstance(why, RefusalError) for why in course.left_out)

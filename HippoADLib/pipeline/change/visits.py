@@ -12,6 +12,7 @@ from HippoADLib.cohort.reviews import LEFT_OUT as REJECTED
 from HippoADLib.cohort.timelines import Scan
 from HippoADLib.errors import HippoADError, RefusalError
 from HippoADLib.execution.listener import Progress
+from HippoADLib.execution.workers import Call
 from HippoADLib.longitudinal.likeness import odd_ones, traits_of
 from HippoADLib.longitudinal.measurement import Change, measure_change
 from HippoADLib.longitudinal.noise import MAX_MISMATCH
@@ -47,11 +48,11 @@ class Course:
         ]
 
 
-def follow(scans: Sequence[Scan], device: str, progress: Progress) -> Course:
+def follow(scans: Sequence[Scan], device: str, progress: Progress, call: Call) -> Course:
     if len(scans) < 2:
         cause = "only one scan was found" if scans else "no scan was found"
         return Course([RefusalError(cause, "Give two visits or more, under one id or person")])
-    visits, left_out = _examined(scans, device, progress)
+    visits, left_out = _examined(scans, device, progress, call)
     if len(visits) < 2:
         return Course(left_out)
 
@@ -75,7 +76,7 @@ def follow(scans: Sequence[Scan], device: str, progress: Progress) -> Course:
 
 
 def _examined(
-    scans: Sequence[Scan], device: str, progress: Progress
+    scans: Sequence[Scan], device: str, progress: Progress, call: Call
 ) -> tuple[list[Visit], list[HippoADError]]:
     visits = []
     left_out: list[HippoADError] = []
@@ -84,7 +85,7 @@ def _examined(
         try:
             if scan.rejected:
                 raise RefusalError(f"the scan was {REJECTED}", "Take the verdict back to use it")
-            subject = examine(scan.entry, device).accepted()
+            subject = examine(scan.entry, device, call=call).accepted()
         except RefusalError as refusal:
             left_out.append(_about(scan.entry, refusal))
             continue
