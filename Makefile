@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/hippoad predict --sample --out demo-result
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 # make test-desktop SLICER=/path/to/Slicer PARTS="tutorial" drives the application itself.
 test-desktop: $(READY)

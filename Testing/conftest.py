@@ -22,12 +22,14 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests that share a trained study run in one process, so that it is trained once."""
+    """The tests that share a trained study run in one process, so that it is trained once.
+
+    They take longest, and so start first.
+    """
+    items.sort(key=lambda item: "cache" not in item.fixturenames)
     for item in items:
-        if {"simulated", "cache"} & set(item.fixturenames):
-            item.add_marker(pytest.mark.xdist_group("studies"))
-        else:
-            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+        group = "studies" if "cache" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.hookimpl(wrapper=True)
