@@ -26,9 +26,9 @@ def pytest_collection_modifyitems(items):
 
     They take longest, and so start first.
     """
-    items.sort(key=lambda item: "cache" not in item.fixturenames)
+    items.sort(key=lambda item: "diagnosis" not in item.fixturenames)
     for item in items:
-        group = "studies" if "cache" in item.fixturenames else item.path.stem
+        group = "studies" if "diagnosis" in item.fixturenames else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
 
 
