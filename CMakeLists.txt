@@ -194,7 +194,9 @@ set(LIBRARY_SCRIPTS
   HippoADLib/networks/pointnet.py
   HippoADLib/networks/resnet.py
   HippoADLib/networks/spiralnet.py
+  HippoADLib/networks/stem.py
   HippoADLib/networks/unet.py
+  HippoADLib/networks/winograd.py
   HippoADLib/pipeline/__init__.py
   HippoADLib/pipeline/analysis.py
   HippoADLib/pipeline/asked.py

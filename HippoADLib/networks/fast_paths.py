@@ -1,9 +1,9 @@
-"""Two ways to run a network faster, each of which changes its output only by rounding."""
+"""Ways to run a network faster, each of which changes its output only by rounding."""
 
 from contextlib import AbstractContextManager, nullcontext
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 # In bfloat16, oneDNN's weight gradients are wrong, even infinite, for maps of one or two voxels
@@ -27,6 +27,14 @@ def has_bfloat16(device: str) -> bool:
         and torch.__version__ >= BFLOAT16_TORCH
         and bool(torch.cpu.get_capabilities()["avx512_bf16"])
     )
+
+
+def trains_in_float32(layer: nn.Module, inputs: Tensor) -> bool:
+    """On a CPU. There the arithmetic limits the speed, and other forms of a layer can save some."""
+    if not (layer.training and inputs.is_cpu):
+        return False
+    # A product shows autocast too, the query for which differs between versions of torch.
+    return (inputs.new_ones(1, 1) @ inputs.new_ones(1, 1)).dtype == torch.float32
 
 
 def fold_batch_norms(network: nn.Module) -> None:

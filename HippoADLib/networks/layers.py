@@ -2,6 +2,8 @@
 
 from torch import Tensor, nn
 
+from HippoADLib.networks.winograd import WinogradConv3d
+
 ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU, "elu": nn.ELU}
 
 
@@ -20,10 +22,12 @@ def as_images(boxes: Tensor) -> Tensor:
 
 
 def conv_norm(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv3d(inputs, outputs, size, stride, padding=size // 2, bias=False),
-        nn.BatchNorm3d(outputs),
+    convolution = (
+        WinogradConv3d(inputs, outputs)
+        if (stride, size) == (1, 3)
+        else nn.Conv3d(inputs, outputs, size, stride, padding=size // 2, bias=False)
     )
+    return nn.Sequential(convolution, nn.BatchNorm3d(outputs))
 
 
 def conv_norm_relu(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:

@@ -1,13 +1,16 @@
 """The 3D ResNet that reads a mask, a texture or an ROI."""
 
 import math
+from typing import Any
 
 from torch import Tensor, nn
 
 from HippoADLib.networks.architecture import Architecture
 from HippoADLib.networks.base import Inputs, Network
-from HippoADLib.networks.fast_paths import MIN_ROUNDED_EDGE
+from HippoADLib.networks.fast_paths import MIN_ROUNDED_EDGE, trains_in_float32
 from HippoADLib.networks.layers import activation, as_images, conv_norm
+from HippoADLib.networks.stem import through_stem
+from HippoADLib.networks.winograd import MIN_CHANNELS
 
 # Thousands of weights that each move at Adam's rate would together move the logit too fast.
 PLACED_GAIN = 0.2
@@ -44,6 +47,20 @@ class PlacedHead(nn.Module):
         return logits * PLACED_GAIN
 
 
+class WideLayers(nn.Sequential):
+    """The paper's layers, when the first has many channels at the box's full size."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        layers: list[Any] = list(self)
+        if trains_in_float32(self, input):
+            (first, norm), nonlinearity, (second, second_norm), *rest = layers
+            input = through_stem(input, first, norm, nonlinearity, second)
+            layers = [second_norm, *rest]
+        for layer in layers:
+            input = layer(input)
+        return input
+
+
 class ResNet(Network):
     def __init__(self, architecture: Architecture, inputs: Inputs) -> None:
         super().__init__(architecture, inputs)
@@ -61,7 +78,8 @@ def _paper_layers(architecture: Architecture, box: tuple[int, ...]) -> nn.Sequen
     first, second, third = architecture.widths
     nonlinearity = activation(architecture.activation)
     early = 0 < architecture.halved_above < math.prod(box)
-    return nn.Sequential(
+    wide = first >= MIN_CHANNELS and not early
+    return (WideLayers if wide else nn.Sequential)(
         conv_norm(1, first, stride=2 if early else 1),
         nonlinearity,
         conv_norm(first, first, stride=1 if early else 2),
