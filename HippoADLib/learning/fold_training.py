@@ -170,7 +170,8 @@ def _adapted_network(job: FoldJob, samples: Samples, training: Tensor) -> Networ
 
 def _outcome(job: FoldJob, trainer: Trainer, samples: Samples) -> dict[str, Any]:
     """The calibration is fitted before the test part is scored, which happens this once."""
-    task, network, fold = job.experiment.objective, trainer.best_network(), job.fold
+    task, fold = job.experiment.objective, job.fold
+    network = trainer.best_network(samples, torch.tensor(fold.training))
 
     def logits(indices: Array) -> Array:
         found = logits_of(

@@ -40,6 +40,7 @@ def pretrain(
         network, criterion, settings, int((~held).sum()), voxel_mm=experiment.recipe.box.voxel_mm
     )
     samples = Samples(boxes, targets[:, :0], targets)
+    (training,), (validation,) = torch.where(~held), torch.where(held)
     while not trainer.finished:
-        trainer.run_epoch(samples, torch.where(~held)[0], torch.where(held)[0], seed)
-    return trainer.best_network().state_dict()
+        trainer.run_epoch(samples, training, validation, seed)
+    return trainer.best_network(samples, training).state_dict()

@@ -20,7 +20,8 @@ from HippoADLib.networks.fast_paths import fast_precision
 
 # The running average of the weights looks back over this share of the training.
 AVERAGED_SHARE = 0.08
-NORMALISING_SCANS = 40
+# Its batch norms are set from the same few scans for each validation, and from more at the end.
+VALIDATED_NORM_SCANS, KEPT_NORM_SCANS = 20, 120
 HALVING_EPOCHS = 30
 
 
@@ -89,18 +90,18 @@ class Trainer:
         stalled = bool(done and patience and done - self.best_epoch >= patience)
         return done >= self.settings.epochs or stalled
 
-    def best_network(self) -> Network:
+    def best_network(self, samples: Samples, training: Tensor) -> Network:
         network = copy.deepcopy(self.network)
         network.load_state_dict(self._best)
+        self._set_batch_norms(network, samples, training, KEPT_NORM_SCANS)
         return network.eval()
 
     def run_epoch(self, samples: Samples, training: Tensor, validation: Tensor, *seed: int) -> None:
         """Its random numbers depend on `seed` and its number alone."""
         settings = self.settings
         with seeded(*seed, len(self.history)):
-            shuffled = training[torch.randperm(len(training))]
-            loss = self.run_steps(samples, shuffled)
-            self._update_batch_norms(samples, shuffled[:NORMALISING_SCANS])
+            loss = self.run_steps(samples, training[torch.randperm(len(training))])
+        self._set_batch_norms(self.validated, samples, training, VALIDATED_NORM_SCANS)
         self.scheduler.step()
         logits = logits_of(self.validated, samples, validation, settings.batch, self.device)
         if not logits.isfinite().all():
@@ -149,11 +150,15 @@ class Trainer:
         parts = {name: getattr(self, name) for name in ("network", "optimiser", "scheduler")}
         return parts | {"average": self.average} if self.average else parts
 
-    def _update_batch_norms(self, samples: Samples, indices: Tensor) -> None:
+    def _set_batch_norms(
+        self, network: Network, samples: Samples, training: Tensor, count: int
+    ) -> None:
         """Batch norm's own running statistics lag the averaged weights by many epochs."""
         if self.average:
-            batches = samples.batches(indices, 2 * self.settings.batch, self.device)
-            swa_utils.update_bn(batches, _WithoutCovariates(self.validated))
+            with seeded(0):  # dropout draws numbers too
+                chosen = training[torch.randperm(len(training))[:count]]
+                batches = samples.batches(chosen, 2 * self.settings.batch, self.device)
+                swa_utils.update_bn(batches, _WithoutCovariates(network))
 
 
 class _WithoutCovariates(nn.Module):

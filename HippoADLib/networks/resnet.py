@@ -9,8 +9,7 @@ from HippoADLib.networks.architecture import Architecture
 from HippoADLib.networks.base import Inputs, Network
 from HippoADLib.networks.fast_paths import MIN_ROUNDED_EDGE, trains_in_float32
 from HippoADLib.networks.layers import activation, as_images, conv_norm
-from HippoADLib.networks.stem import through_stem
-from HippoADLib.networks.winograd import MIN_CHANNELS
+from HippoADLib.networks.stem import MIN_CHANNELS, through_stem
 
 # Thousands of weights that each move at Adam's rate would together move the logit too fast.
 PLACED_GAIN = 0.2

@@ -11,6 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+# With fewer than there are neighbours, listing those costs more than it saves.
+MIN_CHANNELS = 28
+
 
 def through_stem(
     images: Tensor,

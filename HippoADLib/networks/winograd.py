@@ -16,8 +16,8 @@ from HippoADLib.networks.fast_paths import trains_in_float32
 TILE = 8
 # With infinity as the tenth. These keep the rounding error near 1e-5 of the output.
 POINTS = (0, 1, -1, 1 / 2, -1 / 2, 2, -2, 4 / 3, -3 / 4)
-# With fewer, the transforms cost what they save.
-MIN_CHANNELS = 32
+# The transforms' cost grows with the slices, and what they save with the channels.
+MAX_SLICES_PER_CHANNEL = 2
 
 
 class WinogradConv3d(nn.Conv3d):
@@ -28,7 +28,9 @@ class WinogradConv3d(nn.Conv3d):
 
     def forward(self, input: Tensor) -> Tensor:
         batch, channels, depth, *plane = input.shape
-        if channels < MIN_CHANNELS or depth % TILE or not trains_in_float32(self, input):
+        suits = depth % TILE == 0 and depth <= MAX_SLICES_PER_CHANNEL * channels
+        # Most of the gain is in the gradients.
+        if not (suits and torch.is_grad_enabled() and trains_in_float32(self, input)):
             return super().forward(input)
         of_slices, of_kernel, back = _transforms(depth)
         slices = of_slices @ input.movedim(1, -1).flatten(2)

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from HippoADLib.catalogue.representations import is_own_network
+from HippoADLib.catalogue.representations import REPRESENTATIONS, is_own_network
 from HippoADLib.cohort.splits import Fold
 from HippoADLib.errors import HippoADError
 from HippoADLib.execution.keys import code_key, key_of
@@ -45,16 +45,13 @@ def fold_jobs(
 
 
 def train_folds(jobs: Jobs, large: Sequence[str], space: Workspace) -> None:
-    """Every model's first fold comes first, so that the time left is known early."""
     tracker, compute = _Tracker(jobs, space.listener), space.compute
     on_gpu = not compute.scheduler and choose_device(compute.device) != "cpu"
     if on_gpu:
         space.listener.note("Training on the GPU.")
     for is_large in (False, True):
         chosen = [own for name, own in jobs.items() if (name in large) == is_large]
-        left = [
-            job for same in zip(*chosen, strict=True) for job in same if not job.outcome.exists()
-        ]
+        left = sorted((job for own in chosen for job in own if not job.outcome.exists()), key=_turn)
         if is_large and left:
             space.workers.stop()  # their memory is needed
         run = _on_all_threads if is_large else _on_one_thread
@@ -70,6 +67,15 @@ def train_folds(jobs: Jobs, large: Sequence[str], space: Workspace) -> None:
                 cause = f"a fold could not be trained: {worker_died().cause}"
                 raise HippoADError(cause, "Lower --jobs")
             tracker.tell()
+
+
+def _turn(job: FoldJob) -> tuple[bool, ...]:
+    """Every model's first fold comes first, so that the time left is known early.
+
+    Then the slowest do, so that no core waits long at the end.
+    """
+    is_image = REPRESENTATIONS[job.experiment.recipe.representation].is_image
+    return job.seed[-1] > 0, not is_image, bool(job.experiment.architecture.patches_above)
 
 
 def _on_one_thread(job: FoldJob, after_epoch: Callable[[], None] = lambda: None) -> bool:

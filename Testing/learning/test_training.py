@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,15 +9,18 @@ from safetensors.numpy import save_file
 from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.cohort.splits import split_by_person
 from HippoADLib.errors import HippoADError
+from HippoADLib.execution.listener import SILENT
 from HippoADLib.execution.threads import one_thread
+from HippoADLib.execution.workers import Compute, Workers
 from HippoADLib.imaging.template import Box
 from HippoADLib.learning import augmentation, devices, fold_training, samples
 from HippoADLib.learning.cross_validation import CrossValidation
 from HippoADLib.learning.fold_training import Experiment, load_state, train_fold
 from HippoADLib.learning.presets import PRESETS
 from HippoADLib.learning.tasks import objective_of
+from HippoADLib.learning.trainer import VALIDATED_NORM_SCANS
 from HippoADLib.representations.recipe import Recipe
-from HippoADLib.study.folds import fold_jobs
+from HippoADLib.study import folds
 
 PEOPLE = 60
 
@@ -40,10 +44,10 @@ def jobs_in(folder, effect, preset="compact", task="diagnosis", covariate=False,
         (70 + 10 * sick + random.normal(size=PEOPLE))[:, None][:, : int(covariate)],
         np.c_[np.arange(PEOPLE) % 5 > 0, months] if task == "prognosis" else sick[:, None] * 1.0,
     )
-    folds = split_by_person(
+    parts = split_by_person(
         np.arange(PEOPLE), experiment.targets[:, 0], np.zeros((PEOPLE, 0)), 2, 0
     )
-    return fold_jobs(experiment, folds, 0, folder, "cpu")
+    return folds.fold_jobs(experiment, parts, 0, folder, "cpu")
 
 
 def trained(jobs, after_epoch=lambda: None):
@@ -75,6 +79,33 @@ def test_the_papers_rules_keep_the_epoch_with_the_best_validation_bacc(tmp_path)
     (outcome,) = trained(jobs_in(tmp_path, 0.5, "paper")[:1])
     scores = [epoch["validation_metric"] for epoch in outcome["history"]]
     assert len(scores) == 8 and scores[outcome["best_epoch"] - 1] == max(scores)
+
+
+def test_the_kept_network_has_the_batch_norms_of_its_whole_training_part(tmp_path):
+    job = jobs_in(tmp_path, 0.5, epochs=2, batch=30)[0]
+    (outcome,) = trained([job])
+    network = job.experiment.new_network()
+    network.load_state_dict(outcome["weights"])
+    convolution, norm = network.layers[0]
+    features = convolution(samples.open_inputs(job.experiment.files)[job.fold.training])
+    assert len(features) > VALIDATED_NORM_SCANS
+    torch.testing.assert_close(norm.running_mean, features.mean((0, 2, 3, 4)))
+
+
+def test_each_models_first_fold_comes_first_and_then_the_slowest(tmp_path, monkeypatch):
+    jobs, order = {}, []
+    for name, network in (("mesh", "spiralnet"), ("roi", "resnet"), ("texture", "resnet")):
+        architecture = PRESETS["compact"].architecture(network, name, "diagnosis")
+        own = jobs_in(tmp_path, 0)
+        experiment = replace(own[0].experiment, recipe=Recipe(name), architecture=architecture)
+        jobs[name] = [replace(job, experiment=experiment) for job in own]
+    monkeypatch.setattr(
+        folds, "train_fold", lambda job, _: order.append(job.experiment.recipe.representation)
+    )
+    compute = Compute(jobs=1, device="cpu")
+    space = SimpleNamespace(compute=compute, listener=SILENT, workers=Workers(compute, 1))
+    folds.train_folds(jobs, [], space)
+    assert order == ["texture", "roi", "mesh"] * 2
 
 
 def test_an_interrupted_fold_read_from_disk_ends_with_the_same_weights(tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ def assert_near(fast, plain, share):
     assert (fast - plain).norm() <= share * plain.norm()
 
 
-@pytest.mark.parametrize("shape", [(2, 32, 8, 3, 5), (1, 40, 24, 4, 1), (3, 32, 16, 6, 6)])
+@pytest.mark.parametrize("shape", [(2, 32, 8, 3, 5), (1, 40, 24, 4, 1), (3, 8, 16, 6, 6)])
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last_3d])
 def test_winograds_form_gives_the_convolution_and_its_gradients(shape, layout, monkeypatch):
     torch.manual_seed(0)
