@@ -263,6 +263,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/results/table.py
   HippoADLib/results/wording.py
   HippoADLib/segmentation/__init__.py
+  HippoADLib/segmentation/cavities.py
   HippoADLib/segmentation/cleaning.py
   HippoADLib/segmentation/corrections.py
   HippoADLib/segmentation/first.py

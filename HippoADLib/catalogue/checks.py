@@ -40,7 +40,10 @@ _USE_T1 = "Use a 3D T1-weighted scan of the whole brain"
 _USE_THIN = "Use a 3D T1-weighted scan that was acquired at about 1 mm"
 _CHECK_HEADER = "Check the voxel size in the file's header. Infants and animals are not supported"
 _LOOK = "Look for motion, a lesion or surgery there; an outline drawn by hand can be given instead"
-_RESCAN = "Scan again if the head moved; an outline drawn by hand can be given instead"
+_RESCAN = (
+    "Scan again if the head moved, or look for a lesion or surgery there; "
+    "an outline drawn by hand can be given instead"
+)
 _UNSURE = "the network is unsure of the {side} hippocampus"
 _BLURRED = f"{_UNSURE}: its edge is blurred or doubled, as it is by motion"
 _MISSHAPEN = "the {side} outline does not have the shape of a hippocampus"
@@ -130,17 +133,17 @@ OUTLINE_CHECKS = {
         "the {side} outline does not lie on this scan's {side} hippocampus", CHECK_SEGMENTATION),
     # Good scans reach 0.79 and more, and the most atrophic hippocampi 0.73.
     "confidence": Check("Network's confidence", Limits(typical=0.85, low=0.6), _UNSURE, _LOOK),
-    # Scans of 1 mm have 1.6 to 2.0, and of 2 mm up to 2.3. Simulated blur and ghosts that move a
+    # Scans of 1 mm have 1.6 to 2.1, and of 2 mm up to 2.4. Simulated blur and ghosts that move a
     # volume by a tenth and more give 2.8 and more.
     "edge_mm": Check("Width of the edge, mm", Limits(typical=1.85, high=2.55), _BLURRED, _LOOK),
     "uncut": Check(
         "Share clear of the scan's edge", Limits(typical=1.0, low=0.998),
         "the edge of the scan cuts the {side} hippocampus",
         "Use a scan that covers the whole brain", stored_as="coverage"),
-    # Good whole scans reach 0.39. Simulated motion that moves a volume by more than 6% mostly
+    # Good whole scans reach 0.38. Simulated motion that moves a volume by more than 6% mostly
     # gives 0.45 and more.
     "error_mm": Check(
-        "Estimated error of the surface, mm", Limits(typical=0.3, high=0.45), _BLURRED, _RESCAN),
+        "Estimated error of the surface, mm", Limits(typical=0.27, high=0.43), _BLURRED, _RESCAN),
     # Severe atrophy goes down to 1,200 mm³, and FreeSurfer's widest outlines up to 5,500.
     "volume_mm3": Check(
         "Size of a hippocampus at all", Limits(typical=3300, low=800, high=7000),

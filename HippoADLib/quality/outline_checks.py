@@ -20,7 +20,7 @@ SURE_MARGIN = 0.3
 # An outline that comes closer than this to the edge of the scan may go on beyond it.
 BORDER_MM = 1.5
 # Large voxels raise the estimated error as motion does, but leave the volume right. Good scans of
-# 2 mm reach 0.51 mm.
+# 2 mm reach 0.49 mm.
 THIN_SLICE_MM, ERROR_PER_SLICE_MM = 1.3, 0.17
 
 

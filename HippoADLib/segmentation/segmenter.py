@@ -10,8 +10,10 @@ from HippoADLib.catalogue.segmenters import NEWEST_SEGMENTER
 from HippoADLib.execution.workers import Call
 from HippoADLib.imaging.image import Array, Image
 from HippoADLib.imaging.preprocessing import RegisteredScan
+from HippoADLib.imaging.resampling import resample
 from HippoADLib.imaging.template import SIDES, Box, Side
 from HippoADLib.results.result import BUILT_IN
+from HippoADLib.segmentation.cavities import outside_cavities
 from HippoADLib.segmentation.cleaning import main_piece
 from HippoADLib.segmentation.inference import network_outputs
 from HippoADLib.segmentation.outline import Certainty, Outline, Segmentation
@@ -34,9 +36,13 @@ def segment_hippocampi(
 ) -> Segmentation:
     """`call` runs the network, by default in this process."""
     covered = {side: scan.covers(BOX.grid(side)) for side in SIDES}
-    inputs = [network_input(scan.sample(BOX.grid(side)).data, covered[side]) for side in SIDES]
+    values = {side: scan.sample(BOX.grid(side)).data for side in SIDES}
+    inputs = [network_input(values[side], covered[side]) for side in SIDES]
     outputs = call(partial(network_outputs, version, device), np.array(inputs))
-    outlines = {s: _outline(s, covered[s], own) for s, own in zip(SIDES, outputs, strict=True)}
+    outlines = {
+        side: _outline(side, values[side], covered[side], own)
+        for side, own in zip(SIDES, outputs, strict=True)
+    }
     return Segmentation(BUILT_IN, outlines, segmenter=version)
 
 
@@ -47,16 +53,20 @@ def network_input(values: Array, covered: Array) -> Array:
     return np.stack([(scaled - 0.7) * 3 * covered, covered], dtype=np.float32)
 
 
-def _outline(side: Side, covered: Array, outputs: Array) -> Outline:
-    grid = BOX.grid(side)
-    probability = outputs[0] * covered
-    share = main_piece(Image(probability, grid.affine))
+def _outline(side: Side, values: Array, covered: Array, outputs: Array) -> Outline:
+    grid, found, first_version = BOX.grid(side), outputs[0], len(outputs) == 1
+    share = main_piece(Image(found * covered, grid.affine))
+    if not first_version:  # only now, so that what lies on both sides of a cavity is kept
+        most = Image(outside_cavities(found * covered, values), grid.affine)
+        share = share.with_data(np.minimum(share.data, resample(most, share.grid, order=0).data))
+        found = np.minimum(found, most.data)
+    probability = found * covered
     solid = share.data > 0.5
     confidence = 2 * share.data[solid].sum() / (probability.sum() + solid.sum() + 1e-6)
-    surface = (np.sqrt(sum(slope**2 for slope in np.gradient(outputs[0]))) * covered).sum() + 1e-6
+    surface = (np.sqrt(sum(slope**2 for slope in np.gradient(found))) * covered).sum() + 1e-6
     edge_mm = 4 * (probability * (1 - probability)).sum() / surface
     certainty = Certainty(float(confidence), float(edge_mm))
-    if len(outputs) == 1:
+    if first_version:
         return Outline(side, share, certainty)
 
     # The last output is the part of the soft edge that is error, and not a partly filled voxel.

@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage
 
 from HippoADLib.quality.notices import notices
+from HippoADLib.workflows.predict import predict
 from HippoADLib.workflows.segment import segment
 from Testing.helpers import saved
 
@@ -36,3 +37,16 @@ def test_a_resection_is_measured_and_the_message_says_so(sample, labels, tmp_pat
     assert result.status == "ok", result.message
     assert "left hippocampus is missing" in result.message
     assert "asymmetry" in result.message and "smaller than the right" in result.message
+
+
+@pytest.mark.parametrize(("part", "lost_y_mm"), [("head", (-20, 20)), ("body", (-27, -19))])
+def test_a_cavity_does_not_count_as_hippocampus(part, lost_y_mm, sample, labels, tmp_path):
+    """Simulated, with fluid that is bright enough for the network to outline it."""
+    left, y_mm = labels.data == 17, labels.grid.points()[..., 1]
+    removed = ndimage.binary_dilation(left, iterations=2)
+    removed &= (lost_y_mm[0] < y_mm) & (y_mm < lost_y_mm[1])
+    scan = sample.with_data(np.where(removed, 0.4 * np.median(sample.data[left]), sample.data))
+    (result,) = predict(saved(scan, tmp_path / "scan.nii"), tmp_path)
+    assert result.status == "ok" and f"at its {part}" in result.message, result.message
+    remaining_mm3 = (left & ~removed).sum() * labels.grid.voxel_mm3
+    assert result.measurements["left_mm3"] == pytest.approx(remaining_mm3, rel=0.06)

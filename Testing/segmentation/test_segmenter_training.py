@@ -6,7 +6,8 @@ from HippoADLib.imaging.image import Image
 from Testing.helpers import centre_of, motion
 from Utilities.segmenter import spoiling
 from Utilities.segmenter.examples import Output, Pair
-from Utilities.segmenter.pseudo_labels import out_to_the_fluid
+from Utilities.segmenter.label_repairs import grown, out_to_the_fluid
+from Utilities.segmenter.pseudo_labels import Draft, levelling_mm
 from Utilities.segmenter.train import volume_loss
 
 RADII = np.linalg.norm(np.indices((40, 44, 36)).T - (18.3, 23, 17), axis=-1).T.astype(np.float32)
@@ -39,6 +40,18 @@ def test_a_label_grows_to_the_edge_of_fluid_and_not_into_white_matter():
     assert in_fluid.sum() == pytest.approx(ball(9).sum(), rel=0.02)
     beside_white = np.where(RADII > 14, 0.3, 1.4 - 0.4 * ball(9))
     assert out_to_the_fluid(label, beside_white).sum() == pytest.approx(label.data.sum(), rel=0.01)
+
+
+def test_levelling_takes_back_the_volume_that_the_labels_gained():
+    drafts = [
+        Draft(None, Image(ball(radius), np.eye(4)), None, (ball(radius) - ball(before)).sum())
+        for before, radius in ((9, 9), (8, 8.4))
+    ]
+    distance_mm = levelling_mm(drafts)
+    assert distance_mm == pytest.approx(-0.18, abs=0.02)
+    levelled = sum(grown(draft.share, distance_mm).sum() for draft in drafts)
+    # It is one linear step.
+    assert levelled == pytest.approx((ball(9) + ball(8)).sum(), abs=float(drafts[1].gained) / 10)
 
 
 def test_the_volume_loss_does_not_reward_shrinking_a_real_difference():

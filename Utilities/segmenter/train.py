@@ -1,9 +1,9 @@
 """Train one stage of segmenter 2. The same command resumes from its checkpoint.
 
-Usage: python -m Utilities.segmenter.train WORK first|second
+Usage: python -m Utilities.segmenter.train WORK first|second|third
 
-The first stage starts from segmenter 1, and the second from the first. Each learns from synthetic
-images and from real ones that its starting network has labelled (see `pseudo_labels`).
+The first stage starts from segmenter 1, and each other from the one before. Each learns from
+synthetic images and from real ones that its starting network has labelled (see `pseudo_labels`).
 """
 
 import sys
@@ -21,7 +21,7 @@ from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from HippoADLib.imaging.template import Box
-from HippoADLib.networks.fast_paths import fold_batch_norms
+from HippoADLib.networks.fast_paths import fast_precision, fold_batch_norms
 from HippoADLib.networks.unet import UNet
 from HippoADLib.segmentation.inference import load_network
 from HippoADLib.segmentation.segmenter import BOX
@@ -44,12 +44,16 @@ SYNTHETIC = ("heads", "grafts")
 
 @dataclass(frozen=True)
 class Stage:
-    """`rate` is the size of a step against that of the layer's weights."""
+    """`rate` is the size of a step against that of the layer's weights.
+
+    If `levelled`, the labels keep the mean volume that the starting network gives young adults.
+    """
 
     steps: int
     rate: float
     mixture: dict[str, float]
     start: str | None = None
+    levelled: bool = False
 
 
 STAGES = {
@@ -70,6 +74,20 @@ STAGES = {
             "ixi": 0.18,
         },
         start="first",
+    ),
+    "third": Stage(
+        2200,
+        0.006,
+        {
+            "heads": 0.14,
+            "grafts": 0.08,
+            "decathlon": 0.27,
+            "freesurfer": 0.05,
+            "slabs": 0.26,
+            "ixi": 0.2,
+        },
+        start="second",
+        levelled=True,
     ),
 }
 
@@ -196,7 +214,7 @@ def train(work: Path, name: str) -> None:
             group["lr"] = stage.rate * schedule * group["size"]
         optimiser.zero_grad()
         for pair in (draw(random) for _ in range(PAIRS_PER_STEP)):
-            with torch.autocast("cpu", torch.bfloat16):
+            with fast_precision("cpu"):
                 logits = network(pair.inputs).float().contiguous()
             terms = [loss(logits, pair) for loss in (outline_loss, volume_loss, error_loss)]
             (terms[0] + terms[1] + ERROR_WEIGHT * terms[2]).backward()
