@@ -18,6 +18,8 @@ TILE = 8
 POINTS = (0, 1, -1, 1 / 2, -1 / 2, 2, -2, 4 / 3, -3 / 4)
 # The transforms' cost grows with the slices, and what they save with the channels.
 MAX_SLICES_PER_CHANNEL = 2
+# With fewer in a batch, ten calls in place of one take longer than the sums that they save.
+MIN_VALUES = 165_000
 
 
 class WinogradConv3d(nn.Conv3d):
@@ -29,6 +31,7 @@ class WinogradConv3d(nn.Conv3d):
     def forward(self, input: Tensor) -> Tensor:
         batch, channels, depth, *plane = input.shape
         suits = depth % TILE == 0 and depth <= MAX_SLICES_PER_CHANNEL * channels
+        suits &= input.numel() >= MIN_VALUES
         # Most of the gain is in the gradients.
         if not (suits and torch.is_grad_enabled() and trains_in_float32(self, input)):
             return super().forward(input)

@@ -74,8 +74,10 @@ def _turn(job: FoldJob) -> tuple[bool, ...]:
 
     Then the slowest do, so that no core waits long at the end.
     """
+    if job.seed[-1] == 0:
+        return ()
     is_image = REPRESENTATIONS[job.experiment.recipe.representation].is_image
-    return job.seed[-1] > 0, not is_image, bool(job.experiment.architecture.patches_above)
+    return not is_image, bool(job.experiment.architecture.patches_above)
 
 
 def _on_one_thread(job: FoldJob, after_epoch: Callable[[], None] = lambda: None) -> bool:

@@ -105,7 +105,7 @@ def test_each_models_first_fold_comes_first_and_then_the_slowest(tmp_path, monke
     compute = Compute(jobs=1, device="cpu")
     space = SimpleNamespace(compute=compute, listener=SILENT, workers=Workers(compute, 1))
     folds.train_folds(jobs, [], space)
-    assert order == ["texture", "roi", "mesh"] * 2
+    assert order == ["mesh", "roi", "texture", "texture", "roi", "mesh"]
 
 
 def test_an_interrupted_fold_read_from_disk_ends_with_the_same_weights(tmp_path, monkeypatch):

@@ -8,9 +8,15 @@ import torch
 from torch.nn import functional
 
 from HippoADLib.learning.presets import PRESETS
+from HippoADLib.networks import winograd
 from HippoADLib.networks.base import Inputs
 from HippoADLib.networks.building import build_network
 from HippoADLib.networks.winograd import WinogradConv3d
+
+
+@pytest.fixture(autouse=True)
+def _at_any_size(monkeypatch):
+    monkeypatch.setattr(winograd, "MIN_VALUES", 0)
 
 
 def assert_near(fast, plain, share):
