@@ -5,12 +5,9 @@ Usage: python -m Utilities.segmenter.cases DATA WORK      (writes WORK/cases)
 
 import csv
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -32,7 +29,6 @@ TO_TEMPLATE_SCALE = 1.1
 HOST_MIN_MM3 = 4300
 LAST_TRAINING_CROP = 360
 WIDE = WIDE_BOX.grid("left")
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +52,7 @@ def is_held_out(name: str) -> bool:
     return name.startswith("hippocampus_") and int(name[12:15]) > LAST_TRAINING_CROP
 
 
-def save_cases(work: Path, kind: str, cases: Iterable[Case]) -> None:
+def save_cases(work: Path, kind: str, cases: Iterator[Case]) -> None:
     folder = work / "cases" / kind
     folder.mkdir(parents=True, exist_ok=True)
     for case in cases:
@@ -64,14 +60,27 @@ def save_cases(work: Path, kind: str, cases: Iterable[Case]) -> None:
 
 
 def head_cases(data: Path) -> Iterator[Case]:
-    return _of_each(_head, data.glob("head_label_maps/*.nii.gz"))
+    for file in sorted(data.glob("head_label_maps/*.nii.gz")):
+        head = tissues.in_template_space(tissues.tissue_map(read_image(file), tissues.HEAD_LABELS))
+        for side in SIDES:
+            shares = tissues.fractions(head, WIDE_BOX.grid(side))
+            yield Case(f"{file.name[:-7]}_{side}", tissues.pack(shares), WIDE.affine)
 
 
 def grafted_cases(data: Path, heads: list[Case]) -> Iterator[Case]:
     hosts = [head for head in heads if hippocampus_of(head).data.sum() > HOST_MIN_MM3]
-    files = sorted(data.glob("subcortical_label_maps/*.nii.gz"))
-    chosen = np.random.default_rng(0).integers(len(hosts), size=(len(files), len(SIDES)))
-    return _of_each(_grafts, zip(files, ([hosts[n] for n in row] for row in chosen), strict=True))
+    random = np.random.default_rng(0)
+    for file in sorted(data.glob("subcortical_label_maps/*.nii.gz")):
+        labels = read_image(file)
+        donor = tissues.tissue_map(labels, tissues.HARVARD_OXFORD_LABELS)
+        for side, number in zip(SIDES, (20, 21), strict=True):
+            flip = to_left(side)
+            host = hosts[random.integers(len(hosts))]
+            own = transform_points(flip @ labels.affine, np.argwhere(labels.data == number))
+            place = _placed(own.mean(0), tissues.centroid_mm(hippocampus_of(host)), np.eye(3))
+            shares = tissues.fractions(donor.moved(place @ flip), WIDE)
+            whole = graft(shares, host.channels[: len(Tissue)].astype(np.float32) / 255)
+            yield Case(f"{file.name[:6]}_{side}", tissues.pack(whole), WIDE.affine)
 
 
 def decathlon_cases(data: Path, heads: list[Case]) -> Iterator[Case]:
@@ -109,41 +118,11 @@ def slab_cases(data: Path) -> Iterator[Case]:
 
 def ixi_cases(data: Path) -> Iterator[Case]:
     """Without labels."""
-    return _of_each(_ixi, data.glob("ixi/scans/*.nii.gz"))
-
-
-def _of_each(cases_of: Callable[[T], list[Case]], items: Iterable[T]) -> Iterator[Case]:
-    with ProcessPoolExecutor() as pool:
-        yield from chain.from_iterable(pool.map(cases_of, items))
-
-
-def _head(file: Path) -> list[Case]:
-    head = tissues.in_template_space(tissues.tissue_map(read_image(file), tissues.HEAD_LABELS))
-    shares = {side: tissues.fractions(head, WIDE_BOX.grid(side)) for side in SIDES}
-    return [Case(f"{file.name[:-7]}_{s}", tissues.pack(shares[s]), WIDE.affine) for s in SIDES]
-
-
-def _grafts(file_and_hosts: tuple[Path, list[Case]]) -> list[Case]:
-    (file, hosts), cases = file_and_hosts, []
-    labels = read_image(file)
-    donor = tissues.tissue_map(labels, tissues.HARVARD_OXFORD_LABELS)
-    for side, number, host in zip(SIDES, (20, 21), hosts, strict=True):
-        flip = to_left(side)
-        own = transform_points(flip @ labels.affine, np.argwhere(labels.data == number))
-        place = _placed(own.mean(0), tissues.centroid_mm(hippocampus_of(host)), np.eye(3))
-        shares = tissues.fractions(donor.moved(place @ flip), WIDE)
-        whole = graft(shares, host.channels[: len(Tissue)].astype(np.float32) / 255)
-        cases.append(Case(f"{file.name[:6]}_{side}", tissues.pack(whole), WIDE.affine))
-    return cases
-
-
-def _ixi(file: Path) -> list[Case]:
-    scan = preprocess(read_image(file))
-    values = {side: scan.sample(WIDE_BOX.grid(side)).data for side in SIDES}
-    return [
-        Case(f"{file.name[:-7]}_{side}", np.stack([own, 0 * own]), WIDE.affine)
-        for side, own in values.items()
-    ]
+    for file in sorted(data.glob("ixi/scans/*.nii.gz")):
+        scan = preprocess(read_image(file))
+        for side in SIDES:
+            values = scan.sample(WIDE_BOX.grid(side)).data
+            yield Case(f"{file.name[:-7]}_{side}", np.stack([values, 0 * values]), WIDE.affine)
 
 
 def _both_sides(name: str, image: Image, mask: Image) -> Iterator[Case]:
