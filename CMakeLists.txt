@@ -183,6 +183,7 @@ set(LIBRARY_SCRIPTS
   HippoADLib/longitudinal/volumes.py
   HippoADLib/networks/__init__.py
   HippoADLib/networks/architecture.py
+  HippoADLib/networks/band.py
   HippoADLib/networks/base.py
   HippoADLib/networks/building.py
   HippoADLib/networks/convnet.py

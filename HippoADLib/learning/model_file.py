@@ -22,6 +22,7 @@ from HippoADLib.learning.model import Ensemble, Model, inputs_for
 from HippoADLib.learning.roster import Roster
 from HippoADLib.learning.tasks import THRESHOLD
 from HippoADLib.networks.architecture import Architecture
+from HippoADLib.networks.band import lies_in
 from HippoADLib.networks.building import build_network
 from HippoADLib.representations.recipe import Recipe
 from HippoADLib.results.card import Card
@@ -139,6 +140,7 @@ def _is_sound(recipe: Recipe, network: Architecture, folds: int, shape: tuple[in
         and all(0 < size <= MAX_CHANNELS for size in sizes)
         and all(count * size <= MAX_POINTS * 8 for count, _, size in network.groups)
         and 0 < math.prod(recipe.box.shape) <= MAX_BOX_VOXELS
+        and (not network.band or lies_in(network.band, recipe.box.shape))
         and 0 < recipe.point_count <= MAX_POINTS
         and recipe.sides in (SIDES, SIDES[:1], SIDES[1:])
         and shape[0] == len(recipe.sides)

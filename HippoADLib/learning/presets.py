@@ -1,7 +1,7 @@
 """The paper's recipe, and one that trains on a laptop. docs/training.md gives the reasons."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from HippoADLib.catalogue.tasks import TASKS
 from HippoADLib.imaging.template import Box
@@ -36,6 +36,7 @@ class Preset:
 
     With `linear_path`, the ROI's network for a regression is joined by a ridge regression.
     `exceptions` replace the architecture of their name, for one representation and one task.
+    A band holds only for the preset's own box.
     """
 
     recipe: Recipe
@@ -45,9 +46,11 @@ class Preset:
     linear_path: bool = False
     exceptions: Mapping[tuple[str, str], Architecture] = field(default_factory=dict)
 
-    def architecture(self, network: str, representation: str, task: str) -> Architecture:
-        own = self.exceptions.get((representation, task))
-        return own if own and own.name == network else self.architectures[network]
+    def architecture(self, network: str, recipe: Recipe, task: str) -> Architecture:
+        own = self.exceptions.get((recipe.representation, task))
+        if not (own and own.name == network):
+            return self.architectures[network]
+        return own if recipe.box == self.recipe.box else replace(own, band=())
 
 
 def _by_name(*architectures: Architecture) -> dict[str, Architecture]:
@@ -75,10 +78,13 @@ PRESETS = {
             ),
         ),
         linear_path=True,
-        # Patches take a third of the time, but would cost these 0.03 of AUC, or a year of age.
+        # Patches are faster, but would cost these 0.03 of AUC, or a year of age. The band is under
+        # half of the box, and held 99% or more of each of 600 hippocampi, many of them atrophic.
         exceptions=dict.fromkeys(
             [*(("texture", task) for task in TASKS), ("mask", "regression")],
-            Architecture("resnet", (8, 16, 32), halved_above=20_000),
+            Architecture(
+                "resnet", (8, 16, 32), halved_above=20_000, band=((4, 28), (1, 33), (23, 45))
+            ),
         ),
     ),
     "paper": Preset(

@@ -14,8 +14,8 @@ class Architecture:
 
     In a box of more voxels than `patches_above`, a ResNet begins with patches, and its last layer
     has weights for each place. In one of more than `halved_above`, it only moves the stride from
-    its second convolution to its first. 0 means never. With `linear_path`, a linear model of the
-    voxels has a share in the output.
+    its second convolution to its first. 0 means never. If it has a `band`, it reads no other part
+    of the box. With `linear_path`, a linear model of the voxels has a share in the output.
     """
 
     name: str
@@ -27,11 +27,13 @@ class Architecture:
     placed: bool = False
     halved_above: int = 0
     patches_above: int = 0
+    band: tuple[tuple[int, int], ...] = ()
     linear_path: bool = False
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Architecture":
+        stored = {"band": ()} | stored
         values = {field.name: stored[field.name] for field in fields(cls)}
         values |= {name: tuple(stored[name]) for name in ("widths", "dense")}
-        values["groups"] = tuple(map(tuple, stored["groups"]))
+        values |= {name: tuple(map(tuple, stored[name])) for name in ("groups", "band")}
         return cls(**values)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 # In bfloat16, oneDNN's weight gradients are wrong, even infinite, for maps of one or two voxels
-# across (torch 2.13). A box with edges of this length never shrinks that far.
+# across (torch 2.13). A box with edges of this length never shrinks that far, nor does its band.
 MIN_ROUNDED_EDGE = 32
 # The oldest torch in which bfloat16 on a CPU, and the public query for it, have been checked.
 BFLOAT16_TORCH = "2.13"

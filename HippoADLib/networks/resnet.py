@@ -6,6 +6,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from HippoADLib.networks.architecture import Architecture
+from HippoADLib.networks.band import cut_out
 from HippoADLib.networks.base import Inputs, Network
 from HippoADLib.networks.fast_paths import MIN_ROUNDED_EDGE, trains_in_float32
 from HippoADLib.networks.layers import activation, as_images, conv_norm
@@ -67,9 +68,10 @@ class ResNet(Network):
         self.tolerates_rounding = min(box) >= MIN_ROUNDED_EDGE
         in_patches = 0 < architecture.patches_above < math.prod(box)
         self.layers = (_patch_layers if in_patches else _paper_layers)(architecture, box)
+        self.band = architecture.band
 
     def read(self, inputs: Tensor, anchor: Tensor | None) -> Tensor:
-        logits: Tensor = self.layers(as_images(inputs))
+        logits: Tensor = self.layers(as_images(cut_out(self.band, inputs) if self.band else inputs))
         return logits
 
 

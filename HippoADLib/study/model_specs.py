@@ -84,7 +84,7 @@ def _variants(recipe: Recipe, plan: Plan, start: Model | None) -> Iterator[Model
     if not TASKS[plan.task].stops_early:
         settings = replace(settings, patience=None)
     bundled = [n for n in plan.networks if n in kind.networks] or kind.networks[:1]
-    networks = [preset.architecture(network, name, plan.task) for network in bundled]
+    networks = [preset.architecture(network, recipe, plan.task) for network in bundled]
     networks += [Architecture(network) for network in plan.networks if _reads(network, name)]
     augmentations = (plan.augmentations or [usual.augmentation]) if kind.is_image else ["none"]
     surfaces = plan.surfaces if name == "pointcloud" and plan.surfaces else [recipe.surface]

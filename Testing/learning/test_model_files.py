@@ -37,6 +37,8 @@ def test_a_model_is_saved_as_it_was_read(prognosis):
         ({"network": NETWORK | {"widths": [4000] * 3}}, "damaged"),
         ({"network": NETWORK | {"folds": 10**9}}, "damaged"),
         ({"network": NETWORK | {"name": "os.system"}}, "damaged"),
+        ({"network": NETWORK | {"band": [[0, 8], [0, 8], [0, 10**9]]}}, "damaged"),
+        ({"network": NETWORK | {"band": [[0, 8]]}}, "damaged"),
         ({"recipe": RECIPE | {"point_count": 10**12}}, "damaged"),
         ({"recipe": RECIPE | {"box": {"corner_mm": [0] * 3, "shape": [9999] * 3}}}, "damaged"),
         ({"task": "other"}, "damaged"),

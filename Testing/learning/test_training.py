@@ -95,7 +95,7 @@ def test_the_kept_network_has_the_batch_norms_of_its_whole_training_part(tmp_pat
 def test_each_models_first_fold_comes_first_and_then_the_slowest(tmp_path, monkeypatch):
     jobs, order = {}, []
     for name, network in (("mesh", "spiralnet"), ("roi", "resnet"), ("texture", "resnet")):
-        architecture = PRESETS["compact"].architecture(network, name, "diagnosis")
+        architecture = PRESETS["compact"].architecture(network, Recipe(name), "diagnosis")
         own = jobs_in(tmp_path, 0)
         experiment = replace(own[0].experiment, recipe=Recipe(name), architecture=architecture)
         jobs[name] = [replace(job, experiment=experiment) for job in own]

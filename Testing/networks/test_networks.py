@@ -149,6 +149,7 @@ def test_the_segmenters_fast_paths_move_no_volume(subject, monkeypatch):
     ("name", "box", "rounded"),
     [
         ("resnet", (32, 36, 32), True),
+        ("texture", (32, 36, 32), True),
         ("convnet", (32, 36, 32), True),
         ("pointnet", None, True),
         ("resnet", (12, 8, 12), False),
@@ -159,7 +160,8 @@ def test_a_step_in_bfloat16_has_the_gradient_of_float32(name, box, rounded, monk
     """bfloat16 is forced, and emulated where the processor lacks it. Small boxes never take it."""
     inputs = torch.rand(6, 1, *box) if box else POINTS * (1 + 0.2 * torch.rand(6, 1, 1, 3))
     preset, gradients = PRESETS["compact"], []
-    architecture = replace(preset.architectures[name], dropout=0.0)
+    architectures = {**preset.architectures, "texture": preset.exceptions["texture", "diagnosis"]}
+    architecture = replace(architectures[name], dropout=0.0)
     initial = build_network(architecture, Inputs(inputs.shape[1:]))
     for native in (True, False):
         monkeypatch.setattr(fast_paths, "has_bfloat16", lambda device, native=native: native)

@@ -81,6 +81,7 @@ def test_every_representation_is_learned_on_the_same_folds(diagnosis):
 def test_the_texture_gets_the_deeper_resnet(diagnosis):
     mask, texture = (load_model(diagnosis / f"{name}.hippoad") for name in ("mask", "texture"))
     assert mask.architecture.patches_above and not texture.architecture.patches_above
+    assert texture.architecture.band and not mask.architecture.band
 
 
 def test_each_model_scores_a_scan_with_complete_saliency(diagnosis, outside, tmp_path):
