@@ -13,18 +13,18 @@ THICK = np.ones((3, 3, 3), bool)
 MIN_SHARE = 0.02
 
 
-def outside_cavities(share: Array, values: Array) -> Array:
-    """The most that each voxel can hold of a hippocampus: 1, except in and at a cavity."""
-    whole, inside = np.ones_like(share), share > 0.5
+def outside_cavities(share: Array, values: Array) -> Array | None:
+    """If there is a cavity, the most that each voxel can hold of a hippocampus."""
+    inside = share > 0.5
     if not inside.any():
-        return whole
+        return None
     relative = values / max(float(np.median(values[inside])), 1e-6)
     dark = relative < FLUID_BELOW
     if dark[inside].mean() < MIN_SHARE:
-        return whole
+        return None
     cavity = ndimage.binary_opening(dark, THICK)
     if cavity[inside].mean() < MIN_SHARE:
-        return whole
+        return None
     fluid = np.median(relative[cavity & inside])
     tissue = np.clip((relative - fluid) / (1 - fluid), 0, 1) * ~cavity
-    return np.where(ndimage.binary_dilation(cavity), tissue, whole).astype(np.float32)
+    return np.where(ndimage.binary_dilation(cavity), tissue, 1).astype(np.float32)

@@ -56,10 +56,10 @@ def network_input(values: Array, covered: Array) -> Array:
 def _outline(side: Side, values: Array, covered: Array, outputs: Array) -> Outline:
     grid, found, first_version = BOX.grid(side), outputs[0], len(outputs) == 1
     share = main_piece(Image(found * covered, grid.affine))
-    if not first_version:  # only now, so that what lies on both sides of a cavity is kept
-        most = Image(outside_cavities(found * covered, values), grid.affine)
-        share = share.with_data(np.minimum(share.data, resample(most, share.grid, order=0).data))
-        found = np.minimum(found, most.data)
+    most = None if first_version else outside_cavities(found * covered, values)
+    if most is not None:  # only now, so that what lies on both sides of a cavity is kept
+        near = resample(Image(most, grid.affine), share.grid, order=0)
+        share, found = share.with_data(np.minimum(share.data, near.data)), np.minimum(found, most)
     probability = found * covered
     solid = share.data > 0.5
     confidence = 2 * share.data[solid].sum() / (probability.sum() + solid.sum() + 1e-6)
