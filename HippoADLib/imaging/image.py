@@ -15,7 +15,10 @@ RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 def transform_points(matrix: Array, points: ArrayLike) -> Array:
     """Apply a (4, 4) affine matrix to (..., 3) points."""
-    return np.asarray(np.asarray(points) @ matrix[:3, :3].T + matrix[:3, 3])
+    moved = np.asarray(points) @ matrix[:3, :3].T
+    for axis in range(3):  # broadcasting is slow along so short an axis
+        moved[..., axis] += matrix[axis, 3]
+    return np.asarray(moved)
 
 
 def window_of(mask: Array, margin: int = 0) -> tuple[slice, ...]:
@@ -65,8 +68,9 @@ class Grid:
     def contains(self, points: Array) -> Array:
         """Whether each of (..., 3) points lies in a voxel."""
         indices = transform_points(np.linalg.inv(self.affine), points)
-        i, j, k = np.moveaxis((indices >= -0.5) & (indices <= np.array(self.shape) - 0.5), -1, 0)
-        return np.asarray(i & j & k)  # `all` is slow along so short an axis
+        axes = zip(np.moveaxis(indices, -1, 0), self.shape, strict=True)
+        i, j, k = ((along >= -0.5) & (along <= size - 0.5) for along, size in axes)
+        return np.asarray(i & j & k)
 
     def covers(self, other: "Grid") -> Array:
         """Whether each voxel's centre of another grid lies in a voxel of this one."""

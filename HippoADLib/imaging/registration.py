@@ -140,8 +140,9 @@ def _samples(level: Level) -> _Samples:
     )
     gain_terms = polynomial_terms(unit[:, :3], degree=2)
     terms = np.c_[gain_terms * brain[:, None], skull, np.ones_like(skull)]
-    in_brain = stored["in_brain"]
-    return _Samples(points, in_brain, brain, gain_terms, terms, motion_brain, motion_skull)
+    # Their rows are so short that they are faster to work on by columns.
+    tables = map(np.asfortranarray, (gain_terms, terms, motion_brain, motion_skull))
+    return _Samples(points, stored["in_brain"], brain, *tables)
 
 
 def _fit(scan: Image, template_to_scan: Array, level: Level, generators: Array) -> Registration:
@@ -157,7 +158,7 @@ def _fit(scan: Image, template_to_scan: Array, level: Level, generators: Array) 
 
         gain = samples.gain_terms @ weights[:-2]
         motion = gain[:, None] * samples.motion_brain + weights[-2] * samples.motion_skull
-        design = np.hstack([motion @ generators.T, samples.terms])
+        design = np.vstack([generators @ motion.T, samples.terms.T]).T
         step = solve(design, residual, trust)[: len(generators)] @ generators
         largest_mm = float(np.abs(step).max()) * BRAIN_RADIUS_MM
         change = np.vstack([step.reshape(3, 4) / max(1, largest_mm / MAX_STEP_MM), np.zeros(4)])
