@@ -2,12 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-desktop lint bench package
+.PHONY: compiled demo test test-desktop lint bench package
 
 demo: $(READY)
 	$(BIN)/hippoad predict --sample --out demo-result
 
-test: $(READY)
+# As pip leaves an installed copy. Where Python may not write bytecode, each start would compile anew.
+compiled: $(READY)
+	$(BIN)/python -m compileall -q HippoADLib
+
+test: compiled
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 # make test-desktop SLICER=/path/to/Slicer PARTS="tutorial" drives the application itself.
@@ -21,7 +25,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 # make bench HIPPODEEP="python hippodeep.py" ANTS="python n4_and_affine.py" PARTS="hippodeep steps"
-bench: $(READY)
+bench: compiled
 	$(BIN)/python -m Testing.Benchmarks --hippodeep "$(HIPPODEEP)" --ants "$(ANTS)" $(PARTS)
 
 # make package MAC_REVISION=34567 also writes an archive for that build of Slicer for macOS.

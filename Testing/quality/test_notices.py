@@ -50,3 +50,14 @@ def test_a_cavity_does_not_count_as_hippocampus(part, lost_y_mm, sample, labels,
     assert result.status == "ok" and f"at its {part}" in result.message, result.message
     remaining_mm3 = (left & ~removed).sum() * labels.grid.voxel_mm3
     assert result.measurements["left_mm3"] == pytest.approx(remaining_mm3, rel=0.06)
+
+
+def test_what_is_left_of_a_large_resection_is_refused(sample, labels, tmp_path):
+    """Simulated: over half of the left hippocampus is gone."""
+    removed = ndimage.binary_dilation(labels.data == 17, iterations=2)
+    removed &= labels.grid.points()[..., 1] > -25
+    fluid = 0.4 * np.median(sample.data[labels.data == 17])
+    scan = sample.with_data(np.where(removed, fluid, sample.data))
+    (result,) = segment(saved(scan, tmp_path / "scan.nii"), tmp_path)
+    assert result.status == "refused" and not result.measurements
+    assert "left" in result.message and "surgery" in result.message
