@@ -58,7 +58,7 @@ def test_itk_reads_the_transform_as_template_to_scan_in_lps(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.txt", *(f"a{suffix}" for suffix in (*SUFFIXES, ".zip"))])
-@pytest.mark.parametrize("content", [b"", b"not an image" * 99, gzip.compress(b"short")])
+@pytest.mark.parametrize("content", [b"", b"not an image" * 99, gzip.compress(b"short", mtime=0)])
 def test_a_damaged_file_is_named(name, content, tmp_path):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(UnreadableError, match=r"a\."):
