@@ -70,7 +70,7 @@ class Grid:
         indices = transform_points(np.linalg.inv(self.affine), points)
         axes = zip(np.moveaxis(indices, -1, 0), self.shape, strict=True)
         i, j, k = ((along >= -0.5) & (along <= size - 0.5) for along, size in axes)
-        return np.asarray(i & j & k)
+        return np.asarray(i & j & k)  # `all` is slow along so short an axis
 
     def covers(self, other: "Grid") -> Array:
         """Whether each voxel's centre of another grid lies in a voxel of this one."""

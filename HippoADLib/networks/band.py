@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-# The voxels from a first up to a last, in x, in y, and in y + z.
+# The voxels from a first up to but not including a last, in x, in y, and in y + z.
 Band = tuple[tuple[int, int], ...]
 
 
